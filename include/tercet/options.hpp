@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace tercet {
+
+enum class BackendChoice { automatic, cpu, cuda };
+enum class TransportChoice { automatic, mpi, cuda_mpi, nccl };
+enum class Precision { fp64, mixed };
+/// `automatic` takes stored integrals where they exist and fit, and else the vertex.
+enum class Integrals { automatic, stored, vertex };
+/// `automatic` takes tercet's own kernel on a CPU with AVX2 or AVX-512, and else BLAS.
+enum class CpuGemm { automatic, blas };
+
+/// How to run. All ranks pass the same options. What is left unset, tercet chooses.
+struct Options {
+  bool ct = false;  ///< Compute (cT) as well as (T).
+  Integrals integrals = Integrals::automatic;
+
+  BackendChoice backend = BackendChoice::automatic;
+  TransportChoice transport = TransportChoice::automatic;
+  CpuGemm cpu_gemm = CpuGemm::automatic;
+  std::optional<int> threads;  ///< Per rank. Unset: OMP_NUM_THREADS, or a fair share of the cores.
+
+  Precision precision = Precision::fp64;
+  double tolerance = 1e-6;        ///< Hartree: the largest error estimate that mixed may leave.
+  std::uint64_t sample_seed = 0;  ///< Picks the tasks that mixed repeats in FP64.
+
+  std::optional<std::int64_t> memory;       ///< Bytes in the pool of one rank.
+  std::optional<std::int64_t> host_memory;  ///< Pinned bytes for slices that a GPU cannot hold.
+  std::optional<std::int64_t> tile;
+  std::optional<std::int64_t> occupied_tile;
+  bool cache = true;    ///< Keep other ranks' slices while there is room.
+  bool overlap = true;  ///< Fetch the next step's slices while this one computes.
+
+  std::optional<std::int64_t> max_tasks;   ///< Stop after so many tasks on each rank.
+  std::optional<std::int64_t> max_tuples;  ///< The same in (a,b,c) tuples, rounded up to tasks.
+  std::optional<double> time_limit;        ///< Seconds after which the run saves and stops.
+  std::optional<double> timeout;           ///< Seconds to wait for another rank; 0 is for ever.
+
+  bool checkpoint = false;
+  std::string checkpoint_path;  ///< Empty: a name made from the input, in the working directory.
+  double checkpoint_seconds = 600;
+};
+
+}  // namespace tercet

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "tercet/options.hpp"
+
+namespace tercet {
+
+/// A figure that differs between ranks.
+struct Spread {
+  double least = 0;
+  double mean = 0;
+  double most = 0;
+};
+
+/// What a run did. Tasks, work and bytes sent are sums over ranks.
+struct Report {
+  std::optional<double> energy_t;        ///< Hartree. Set only if the run is complete.
+  std::optional<double> energy_ct;       ///< Likewise, with `Options::ct`.
+  std::optional<double> error_estimate;  ///< Mixed precision: a 99% bound on the error, in Hartree.
+  bool complete = false;
+  bool interrupted = false;     ///< Stopped by `Observer::should_stop` or the time limit.
+  std::string checkpoint_path;  ///< The checkpoint that an incomplete run has left, if any.
+
+  std::int64_t no = 0;
+  std::int64_t nv = 0;
+  std::int64_t naux = 0;  ///< The length of the vertex, or 0 with stored integrals.
+  bool is_complex = false;
+
+  int ranks = 1;
+  int threads = 1;
+  std::string backend;    ///< "cpu" or "cuda".
+  std::string device;     ///< The GPU's name, or the CPU's GEMM kernel.
+  std::string transport;  ///< "mpi", "cuda-mpi" or "nccl".
+  Precision precision = Precision::fp64;
+  std::int64_t tile = 0;
+  std::int64_t occupied_tile = 0;
+  std::int64_t pool_bytes = 0;  ///< Of one rank.
+  std::int64_t host_bytes = 0;  ///< The host tier of one rank.
+
+  std::int64_t tasks = 0;
+  std::int64_t tasks_done = 0;     ///< By this run.
+  std::int64_t tasks_resumed = 0;  ///< Taken from a checkpoint.
+  std::int64_t tasks_fp64 = 0;     ///< Finished in FP64, resumed ones included.
+
+  double setup_seconds = 0;  ///< Everything before the loop, the next two included.
+  double load_seconds = 0;
+  double warmup_seconds = 0;
+  double seconds = 0;           ///< The loop. In mixed precision, with the sample and its loading.
+  Spread wait_seconds;          ///< The part of the loop spent waiting for slices.
+  double gflops = 0;            ///< The counted work of this run over `seconds`.
+  std::int64_t bytes_sent = 0;  ///< Set-up included.
+  std::int64_t bytes_sent_in_loop = 0;
+};
+
+struct Progress {
+  double fraction = 0;  ///< Of the work that this run is to do.
+  double seconds = 0;   ///< Since the loop began.
+  double seconds_left = 0;
+  double gflops = 0;
+};
+
+/// How a caller follows a run. Any member may be empty. All are called on the caller's thread, and
+/// the first three on rank 0 alone.
+struct Observer {
+  /// Once, before the load, with the sizes, back end, tiles and memory filled in.
+  std::function<void(const Report&)> on_plan;
+  /// After each step.
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const std::string&)> on_warning;
+  /// Asked on each rank between steps, and between slabs of the load. One yes stops all ranks.
+  std::function<bool()> should_stop;
+};
+
+}  // namespace tercet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/index.hpp"
+#include "input/source.hpp"
+#include "tercet/options.hpp"
+#include "tercet/report.hpp"
+
+namespace tercet {
+
+/// The cluster that a forecast assumes.
+struct Cluster {
+  int ranks = 1;
+  bool has_gpus = true;
+  int threads = 1;           ///< Per rank; matters on CPUs only.
+  Index memory = 80 * GiB;   ///< The pool of one rank.
+  Index host_memory = 0;     ///< The host tier of one rank.
+  double gemm_rate = 45e12;  ///< Counted flop per second of one rank that never waits.
+  double bandwidth = 25e9;   ///< Bytes per second into a rank, and as many out of it.
+  double latency = 5e-6;     ///< Seconds per message.
+};
+
+/// A model's output: nothing in it is measured.
+struct Forecast {
+  Report plan;             ///< As `Observer::on_plan` would get it.
+  int fewest_ranks = 0;    ///< That fit the same memory; 0 if no number does.
+  Index owned_bytes = 0;   ///< The slices that one rank owns.
+  double flop = 0;         ///< Counted work.
+  double balance = 0;      ///< The mean work of a rank over the most.
+  double bytes_moved = 0;  ///< Between ranks, inside the loop.
+  double seconds = 0;      ///< The loop.
+  double efficiency = 0;   ///< flop / (ranks · gemm_rate · seconds)
+  double simulated = 1;    ///< The share of the tasks simulated; the rest is extrapolated.
+};
+
+/// Walks the real plan step by step on a model of `cluster`, whose memory stands in for that of
+/// `options`. Reads no element and touches no GPU. Throws MemoryError as `run` would.
+Forecast forecast(const Source& source, const Options& options, const Cluster& cluster);
+
+}  // namespace tercet

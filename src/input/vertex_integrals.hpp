@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "input/source.hpp"
+
+namespace tercet {
+
+/// `source` with ⟨ab|ij⟩, ⟨ij|ka⟩ and ⟨ab|ci⟩ made from its vertex as they are read, in place of
+/// any that it stores. `source` must outlive the result.
+std::unique_ptr<Source> integrals_from_vertex(Source& source);
+
+}  // namespace tercet
