@@ -1,0 +1,194 @@
+#include "checkpoint/checkpointer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "base/stopwatch.hpp"
+#include "checkpoint/placement.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet {
+namespace {
+
+using checkpoint::Slot;
+using checkpoint::Subject;
+
+constexpr std::string_view resuming = "reading the checkpoint";
+constexpr std::string_view remedy =
+    "; it is left as it is. Remove it to start anew, or give another --checkpoint-path";
+
+/// A trial of a few tasks must neither leave a file behind nor touch that of the real job.
+bool is_enabled(const Options& options) {
+  const bool is_trial = options.max_tasks || options.max_tuples;
+  return options.checkpoint && (!is_trial || !options.checkpoint_path.empty());
+}
+
+std::string describe(const Subject& subject) {
+  return fmt::format("{} in {} precision of a {} input with No = {} and Nv = {}",
+                     subject.ct ? "(cT)" : "(T)", subject.mixed ? "mixed" : "fp64",
+                     subject.job.is_complex ? "complex" : "real", subject.job.no, subject.job.nv);
+}
+
+/// Throws InputError with a phrase that says how the saved job differs from this one.
+void check_match(const checkpoint::Contents& saved, const Subject& subject,
+                 const Options& options) {
+  if (describe(saved.subject) != describe(subject)) {
+    throw InputError(fmt::format("is of another job: {}, expected {}", describe(saved.subject),
+                                 describe(subject)));
+  }
+  if (saved.subject.job.orbital_fingerprint != subject.job.orbital_fingerprint) {
+    throw InputError("is of another input: its orbital energies or t1 differ");
+  }
+  const Index nv = subject.job.nv;  // All tiles from Nv on make the same single task.
+  if (options.tile && std::min(*options.tile, nv) != std::min(saved.ledger.tile, nv)) {
+    throw InputError(fmt::format("has tile {}, and resumes only with that or no --tile, not {}",
+                                 saved.ledger.tile, *options.tile));
+  }
+  if (options.integrals == (saved.ledger.from_vertex ? Integrals::stored : Integrals::vertex)) {
+    throw InputError(fmt::format("resumes only with --integrals {} or auto, as it was begun",
+                                 saved.ledger.from_vertex ? "vertex" : "stored"));
+  }
+}
+
+std::optional<Ledger> read_matching(const Slot& slot, const Subject& subject,
+                                    const Options& options) {
+  try {
+    std::optional<checkpoint::Contents> saved = slot.read();
+    if (!saved) return {};
+    check_match(*saved, subject, options);
+    return std::move(saved->ledger);
+  } catch (const InputError& error) {
+    throw InputError(about(slot, error.what()).append(remedy));
+  }
+}
+
+/// Inputs that share ε and t1 share their default names, so a job may have met another's file.
+std::string mention_siblings(const Slot& slot, const Subject& subject) {
+  std::string siblings;
+  for (const std::string& name : default_names(subject)) {
+    if (name != slot.name() && Slot(name).is_filled()) siblings += " " + name;
+  }
+  return siblings.empty() ? "" : ". This job's may be one of:" + siblings;
+}
+
+/// Gives every rank the ledger that rank 0 has, if it has one.
+void share(std::optional<Ledger>& ledger, const Communicator& comm) {
+  struct Outline {
+    Index tile = 0;
+    bool from_vertex = false;
+    std::uint64_t fingerprint = 0;
+    std::size_t exact = 0;
+    std::size_t rough = 0;
+  } outline;
+  if (ledger) {
+    outline = {ledger->tile, ledger->from_vertex, ledger->fingerprint, ledger->exact.size(),
+               ledger->rough.size()};
+  }
+  comm.broadcast(std::as_writable_bytes(std::span(&outline, 1)), 0, resuming);
+  if (outline.tile == 0) return;
+
+  comm.together(resuming, [&] {
+    if (comm.is_root()) return;
+    ledger = {outline.tile, outline.from_vertex, outline.fingerprint,
+              std::vector<FinishedTask>(outline.exact), std::vector<FinishedTask>(outline.rough)};
+  });
+  comm.broadcast(std::as_writable_bytes(std::span(ledger->exact)), 0, resuming);
+  comm.broadcast(std::as_writable_bytes(std::span(ledger->rough)), 0, resuming);
+}
+
+}  // namespace
+
+struct Checkpointer::State {
+  Subject subject;
+  checkpoint::Warn warn;
+  double interval = 0;
+  std::optional<Slot> slot;  ///< On rank 0 alone.
+
+  std::optional<Ledger> saved;
+  std::optional<std::uint64_t> saved_fingerprint;
+  std::string mismatch;  ///< What every rank says if the tensors have another fingerprint.
+
+  Stopwatch since_save;
+  std::error_code last_failure;
+
+  [[nodiscard]] bool can_write() const { return slot && slot->is_claimed(); }
+
+  void open(const Options& options) {
+    const bool is_default = options.checkpoint_path.empty();
+    slot = is_default ? claim_default(subject, warn)
+                      : checkpoint::claim_given(options.checkpoint_path, warn);
+    if (slot) saved = read_matching(*slot, subject, options);
+    if (!saved) return;
+    mismatch = about(*slot,
+                     "is of another input: the orbital energies and t1 agree, but t2 or the "
+                     "integrals differ")
+                   .append(remedy);
+    if (is_default) mismatch += mention_siblings(*slot, subject);
+  }
+};
+
+Checkpointer::Checkpointer(const Options& options, const JobIdentity& job, const Communicator& comm,
+                           const Observer& observer)
+    : state_(std::make_unique<State>()) {
+  if (!is_enabled(options)) return;
+  State& state = *state_;
+  state.subject = {job, options.ct, options.precision == Precision::mixed};
+  state.warn = observer.on_warning ? observer.on_warning : [](const std::string&) {};
+  state.interval = options.checkpoint_seconds;
+
+  comm.together(resuming, [&] {
+    if (comm.is_root()) state.open(options);
+  });
+  share(state.saved, comm);
+  if (!state.saved) return;
+  state.saved_fingerprint = state.saved->fingerprint;
+  comm.broadcast(state.mismatch, 0, resuming);
+}
+
+Checkpointer::~Checkpointer() = default;
+
+std::optional<Ledger> Checkpointer::take_saved() { return std::exchange(state_->saved, {}); }
+
+void Checkpointer::verify(std::uint64_t fingerprint) const {
+  if (state_->saved_fingerprint.value_or(fingerprint) != fingerprint) {
+    throw InputError(state_->mismatch);
+  }
+}
+
+bool Checkpointer::due() const {
+  return state_->can_write() && state_->since_save.seconds() >= state_->interval;
+}
+
+void Checkpointer::save(const Ledger& ledger) {
+  State& state = *state_;
+  if (!state.can_write()) return;
+  try {
+    state.slot->write(state.subject, ledger);
+    state.last_failure.clear();
+  } catch (const std::system_error& error) {
+    // A disk that stays full is worth one warning.
+    if (std::exchange(state.last_failure, error.code()) != error.code()) {
+      state.warn(about(*state.slot, "could not be saved: " + error.code().message()) +
+                 (state.slot->is_filled() ? "; the last good one is kept" : ""));
+    }
+  }
+  state.since_save = {};
+}
+
+void Checkpointer::discard() {
+  if (!state_->can_write()) return;
+  try {
+    state_->slot->remove();
+  } catch (const std::system_error& error) {
+    state_->warn(about(*state_->slot, "could not be removed: " + error.code().message()));
+  }
+}
+
+std::string Checkpointer::saved_path() const {
+  return state_->slot && state_->slot->is_filled() ? state_->slot->name() : "";
+}
+
+}  // namespace tercet

@@ -1,0 +1,223 @@
+#include "checkpoint/format.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "base/hash.hpp"
+#include "input/source.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet::checkpoint {
+namespace {
+
+/// A file is a sequence of these, little-endian.
+using Word = std::uint64_t;
+
+constexpr Word magic = 0x4b43544543524554U;  // "TERCETCK"
+constexpr Word version = 1;
+constexpr Word empty_file_bytes = 12 * sizeof(Word);  // The header and the last checksum.
+constexpr Word task_bytes = 3 * sizeof(Word);
+
+constexpr Word complex_flag = 1;
+constexpr Word ct_flag = 2;
+constexpr Word mixed_flag = 4;
+constexpr Word vertex_flag = 8;
+constexpr Word all_flags = complex_flag | ct_flag | mixed_flag | vertex_flag;
+
+constexpr unsigned tile_bits = 16;
+constexpr Word tile_mask = (Word{1} << tile_bits) - 1;
+static_assert(max_virtual <= tile_mask);
+
+/// As `mix` is a bijection, a change within one word always changes the checksum.
+constexpr Word absorb(Word checksum, Word word) { return mix(checksum ^ word); }
+
+Word flags_of(const Subject& subject) {
+  return (subject.job.is_complex ? complex_flag : 0) | (subject.ct ? ct_flag : 0) |
+         (subject.mixed ? mixed_flag : 0);
+}
+
+Word pack(const Task& task) {
+  return static_cast<Word>(task.a) << (2 * tile_bits) | static_cast<Word>(task.b) << tile_bits |
+         static_cast<Word>(task.c);
+}
+
+Task unpack(Word word) {
+  const auto field = [word](unsigned place) {
+    return static_cast<std::int32_t>(word >> (place * tile_bits) & tile_mask);
+  };
+  return {field(2), field(1), field(0)};
+}
+
+template <class... Args>
+[[noreturn]] void damaged(fmt::format_string<Args...> cause, Args&&... args) {
+  throw InputError("is damaged: " + fmt::format(cause, std::forward<Args>(args)...));
+}
+
+class Writer {
+ public:
+  explicit Writer(const Sink& sink) : sink_(sink) {}
+
+  void put(Word word) {
+    checksum_ = absorb(checksum_, word);
+    std::array<char, sizeof(Word)> bytes{};
+    for (unsigned n = 0; n < bytes.size(); ++n) bytes[n] = static_cast<char>(word >> (8 * n));
+    buffer_.append(bytes.data(), bytes.size());
+    if (buffer_.size() >= MiB) flush();
+  }
+
+  void put(const std::vector<FinishedTask>& tasks) {
+    for (const auto& [task, energy] : tasks) {
+      put(pack(task));
+      put(std::bit_cast<Word>(energy.t));
+      put(std::bit_cast<Word>(energy.ct));
+    }
+  }
+
+  /// Ends a part of the file with the checksum of all that came before.
+  void seal() {
+    put(checksum_);
+    flush();
+  }
+
+ private:
+  void flush() {
+    sink_(buffer_);
+    buffer_.clear();
+  }
+
+  const Sink& sink_;
+  std::string buffer_;
+  Word checksum_ = 0;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::istream& file) : file_(file) {}
+
+  Word get() {
+    std::array<char, sizeof(Word)> bytes{};
+    if (!file_.read(bytes.data(), bytes.size())) throw InputError("cannot be read to its end");
+    Word word = 0;
+    for (unsigned n = 0; n < bytes.size(); ++n) {
+      word |= Word{static_cast<unsigned char>(bytes[n])} << (8 * n);
+    }
+    checksum_ = absorb(checksum_, word);
+    return word;
+  }
+
+  std::vector<FinishedTask> get_tasks(Word count, Index tiles) {
+    std::vector<FinishedTask> tasks;
+    tasks.reserve(count);
+    while (tasks.size() < count) {
+      const Word word = get();
+      const Task task = unpack(word);
+      if (pack(task) != word || task.a >= tiles || task.b > task.a || task.c > task.b) {
+        damaged("it lists {:#x}, which is no task of a job with {} tiles", word, tiles);
+      }
+      if (!tasks.empty() && task <= tasks.back().task) {
+        damaged("task ({},{},{}) is repeated or out of order", task.a, task.b, task.c);
+      }
+      tasks.push_back({task, {std::bit_cast<double>(get()), std::bit_cast<double>(get())}});
+    }
+    return tasks;
+  }
+
+  void check_seal(std::string_view part) {
+    const Word expected = checksum_;
+    if (const Word found = get(); found != expected) {
+      damaged("the checksum of its {} is {:016x}, expected {:016x}", part, found, expected);
+    }
+  }
+
+ private:
+  std::istream& file_;
+  Word checksum_ = 0;
+};
+
+/// The words between the version and the first checksum, in the file's order.
+struct Header {
+  Word flags, no, nv, tile, orbital_fingerprint, fingerprint, exact, rough;
+};
+
+Header read_header(Reader& in, Word bytes) {
+  if (bytes >= sizeof(Word) && in.get() != magic) {
+    throw InputError("is damaged or is some other file: it does not begin with TERCETCK");
+  }
+  if (bytes < empty_file_bytes) {
+    damaged("it has {} bytes, expected at least {}", bytes, empty_file_bytes);
+  }
+  if (const Word found = in.get(); found != version) {
+    throw InputError(fmt::format("is of format version {}, and this tercet reads only version {}",
+                                 found, version));
+  }
+  const Header header{in.get(), in.get(), in.get(), in.get(),
+                      in.get(), in.get(), in.get(), in.get()};
+  in.check_seal("header");
+  return header;
+}
+
+Index bounded(std::string_view name, Word value, Index least, Index most) {
+  if (value < static_cast<Word>(least) || value > static_cast<Word>(most)) {
+    damaged("its {} is {}, expected {} to {}", name, value, least, most);
+  }
+  return static_cast<Index>(value);
+}
+
+}  // namespace
+
+void encode(const Subject& subject, const Ledger& ledger, const Sink& sink) {
+  Writer out(sink);
+  for (const Word word :
+       {magic, version, flags_of(subject) | (ledger.from_vertex ? vertex_flag : 0),
+        static_cast<Word>(subject.job.no), static_cast<Word>(subject.job.nv),
+        static_cast<Word>(ledger.tile), subject.job.orbital_fingerprint, ledger.fingerprint,
+        Word{ledger.exact.size()}, Word{ledger.rough.size()}}) {
+    out.put(word);
+  }
+  out.seal();
+  out.put(ledger.exact);
+  out.put(ledger.rough);
+  out.seal();
+}
+
+Contents decode(std::istream& file, std::uint64_t bytes) {
+  Reader in(file);
+  const Header header = read_header(in, bytes);
+  bounded("word of flags", header.flags, 0, all_flags);
+  const auto has = [&](Word flag) { return (header.flags & flag) != 0; };
+  const Index no = bounded("No", header.no, 0, max_occupied);
+  const Index nv = bounded("Nv", header.nv, 0, max_virtual);
+  const Index tile = bounded("tile", header.tile, 1, max_virtual);
+
+  const Index tiles = ceil_div(nv, tile);
+  const Index tasks = tiles * (tiles + 1) * (tiles + 2) / 6;
+  bounded("number of FP64 tasks", header.exact, 0, tasks);
+  bounded("number of low-precision tasks", header.rough, 0, has(mixed_flag) ? tasks : 0);
+  const Word expected = empty_file_bytes + (header.exact + header.rough) * task_bytes;
+  if (bytes != expected) damaged("it has {} bytes, expected {}", bytes, expected);
+
+  Contents contents{.subject = {.job = {no, nv, has(complex_flag), header.orbital_fingerprint},
+                                .ct = has(ct_flag),
+                                .mixed = has(mixed_flag)},
+                    .ledger = {.tile = tile,
+                               .from_vertex = has(vertex_flag),
+                               .fingerprint = header.fingerprint,
+                               .exact = in.get_tasks(header.exact, tiles),
+                               .rough = in.get_tasks(header.rough, tiles)}};
+  in.check_seal("tasks");
+  return contents;
+}
+
+std::uint64_t digest(const Subject& subject) {
+  Word hash = 0;
+  for (const Word word : {flags_of(subject), static_cast<Word>(subject.job.no),
+                          static_cast<Word>(subject.job.nv), subject.job.orbital_fingerprint}) {
+    hash = absorb(hash, word);
+  }
+  return hash;
+}
+
+}  // namespace tercet::checkpoint

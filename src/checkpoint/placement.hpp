@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checkpoint/slot.hpp"
+
+// Which file a job gets. Both ways throw InputError with a whole message.
+namespace tercet::checkpoint {
+
+using Warn = std::function<void(const std::string&)>;
+
+/// The path that the user gave, claimed.
+Slot claim_given(const std::string& path, const Warn& warn);
+
+/// The first default name that no live job holds, preferring one with a checkpoint to resume.
+/// Where it cannot be written, that is a warning and the slot comes back unclaimed.
+std::optional<Slot> claim_default(const Subject& subject, const Warn& warn);
+
+/// tercet-HASH.checkpoint, tercet-HASH-2.checkpoint, …: one for each live job of one subject.
+std::vector<std::string> default_names(const Subject& subject);
+
+/// A message about a checkpoint, from a phrase such as "is damaged".
+std::string about(const Slot& slot, std::string_view phrase);
+
+}  // namespace tercet::checkpoint
