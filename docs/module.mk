@@ -1,0 +1,1 @@
+dist_doc_DATA += docs/testing.md

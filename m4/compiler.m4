@@ -1,0 +1,37 @@
+# TERCET_COMPILER: C++20, OpenMP, --enable-werror and --enable-sanitizers.
+AC_DEFUN([TERCET_COMPILER], [
+  AC_MSG_CHECKING([whether $CXX compiles C++20])
+  tercet_flags=$CXXFLAGS
+  CXXFLAGS="-std=c++20 $CXXFLAGS"
+  AC_COMPILE_IFELSE(
+    [AC_LANG_PROGRAM([[#include <span>
+                       #include <utility>]],
+                     [[return std::in_range<int>(std::span<char>().size());]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([$CXX does not compile C++20; give MPICXX a wrapper of g++ 11 or later])])
+  CXXFLAGS=$tercet_flags
+
+  AC_OPENMP
+  AS_IF([test "$enable_openmp" = no || test "$ac_cv_prog_cxx_openmp" = unsupported],
+    [AC_MSG_ERROR([tercet needs OpenMP (with Clang on Debian: libomp-dev)])])
+
+  AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+  AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+  AC_ARG_ENABLE([sanitizers],
+    [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])],
+    [], [enable_sanitizers=no])
+  AS_IF([test "$enable_sanitizers" = yes],
+    [AC_SUBST([SANITIZER_FLAGS],
+      ["-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1"])])
+])
+
+# TERCET_TRY_LINK(CPPFLAGS, LIBS, PROLOGUE, BODY, IF-YES, IF-NO) leaves the user's flags as they are.
+AC_DEFUN([TERCET_TRY_LINK], [
+  tercet_cppflags=$CPPFLAGS tercet_libs=$LIBS
+  CPPFLAGS="$1 $CPPFLAGS" LIBS="$2 $LIBS"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[$3]], [[$4]])], [tercet_linked=yes], [tercet_linked=no])
+  CPPFLAGS=$tercet_cppflags LIBS=$tercet_libs
+  AS_IF([test $tercet_linked = yes], [$5], [$6])
+])

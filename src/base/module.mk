@@ -1,0 +1,9 @@
+libcore_a_SOURCES += \
+  src/base/blas.cpp \
+  src/base/blas.hpp \
+  src/base/hash.hpp \
+  src/base/index.cpp \
+  src/base/index.hpp \
+  src/base/stopwatch.hpp \
+  src/base/text.cpp \
+  src/base/text.hpp

@@ -1,0 +1,2 @@
+libcore_a_SOURCES += \
+  src/comm/communicator.hpp

@@ -1,0 +1,29 @@
+# A test's extension says how it runs: see docs/testing.md.
+TEST_EXTENSIONS = .test .mpitest .py .sh
+TEST_RANKS = 1 2 3 5
+TEST_LIBS = test/support/libsupport.a libcore.a $(CORE_LIBS)
+
+AM_TESTS_ENVIRONMENT = \
+  export TERCET_SOURCE_DIR='$(abs_top_srcdir)' TERCET_BUILD_DIR='$(abs_top_builddir)' \
+    MPIEXEC='$(MPIEXEC) $(MPIEXEC_FLAGS)' MPI_FAMILY='$(MPI_FAMILY)' MPICC='$(MPICC)' \
+    MPICXX='$(CXX)' MPIFC='$(MPIFC)' SANITIZER_FLAGS='$(SANITIZER_FLAGS)' PYTHON='$(PYTHON)' \
+    MAKE='$(MAKE)';
+
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+run_suite = $(srcdir)/test/support/run-suite
+TEST_LOG_DRIVER = $(tap_driver)
+TEST_LOG_COMPILER = $(run_suite)
+MPITEST_LOG_DRIVER = $(tap_driver)
+MPITEST_LOG_COMPILER = env TEST_RANKS='$(TEST_RANKS)' $(run_suite)
+PY_LOG_DRIVER = $(tap_driver)
+PY_LOG_COMPILER = $(run_suite)
+SH_LOG_COMPILER = bash
+
+include test/support/module.mk
+include test/plan/module.mk
+include test/input/module.mk
+include test/engine/module.mk
+include test/checkpoint/module.mk
+include test/faults/module.mk
+include test/api/module.mk
+include test/cli/module.mk

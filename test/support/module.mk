@@ -1,0 +1,21 @@
+check_LIBRARIES += test/support/libsupport.a
+test_support_libsupport_a_SOURCES = \
+  test/support/files.cpp \
+  test/support/files.hpp \
+  test/support/json.cpp \
+  test/support/json.hpp \
+  test/support/main.cpp \
+  test/support/process.cpp \
+  test/support/process.hpp \
+  test/support/skip.hpp
+EXTRA_DIST += test/support/pytest_tap.py test/support/run-suite
+
+# Compiled in, so that a test program also runs by itself.
+support_defines = -DTERCET_SOURCE_DIR='"$(abs_top_srcdir)"' \
+  -DTERCET_BUILD_DIR='"$(abs_top_builddir)"' -DTERCET_LAUNCHER='"$(MPIEXEC) $(MPIEXEC_FLAGS)"'
+test/support/files.o test/support/process.o: DEFS += $(support_defines)
+
+check_PROGRAMS += test/support/harness.test
+TESTS += test/support/harness.test
+test_support_harness_test_SOURCES = test/support/harness_test.cpp
+test_support_harness_test_LDADD = test/support/libsupport.a
