@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "input/source.hpp"
+
+namespace tercet {
+
+/// Element files as atrip's flags name them, from `--ei` (eps_h) to `--Jppph` (j_ppph).
+struct BareFiles {
+  Index no = 0;
+  Index nv = 0;
+  bool is_complex = false;  ///< All but ε.
+  bool ct = false;          ///< The two J files are needed. Giving either one also asks for both.
+  std::map<Tensor, std::filesystem::path> paths;
+};
+
+struct BareInput {
+  std::unique_ptr<Source> source;    ///< Gives the values in the files' own unit.
+  std::vector<std::string> notices;  ///< For the user: that the headers' units were left out.
+};
+
+/// The files are binary and column-major, unless a cc4s header beside one says otherwise. Throws
+/// InputError, naming atrip's flag, if a file is not given, and as `open_folder` does.
+BareInput open_bare_files(const BareFiles& files);
+
+}  // namespace tercet
