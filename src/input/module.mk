@@ -1,6 +1,33 @@
 libcore_a_SOURCES += \
+  src/input/bare_files.cpp \
+  src/input/bare_files.hpp \
+  src/input/binary_elements.cpp \
+  src/input/box_walk.hpp \
+  src/input/catalogue.cpp \
+  src/input/catalogue.hpp \
+  src/input/elements.hpp \
+  src/input/file_source.hpp \
+  src/input/files.cpp \
+  src/input/files.hpp \
+  src/input/folder.cpp \
   src/input/folder.hpp \
+  src/input/header.cpp \
+  src/input/header.hpp \
+  src/input/inspection.cpp \
   src/input/inspection.hpp \
+  src/input/number.cpp \
+  src/input/number.hpp \
+  src/input/shape.cpp \
+  src/input/shape.hpp \
   src/input/source.hpp \
+  src/input/synthetic.cpp \
   src/input/synthetic.hpp \
-  src/input/vertex_integrals.hpp
+  src/input/tensor_file.cpp \
+  src/input/tensor_file.hpp \
+  src/input/text_elements.cpp \
+  src/input/text_scanner.cpp \
+  src/input/text_scanner.hpp \
+  src/input/vertex_integrals.cpp \
+  src/input/vertex_integrals.hpp \
+  src/input/yaml_tree.cpp \
+  src/input/yaml_tree.hpp

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "input/elements.hpp"
+#include "input/header.hpp"
+#include "input/source.hpp"
+
+namespace tercet {
+
+/// A tensor on disk, before its elements are opened.
+struct TensorEntry {
+  Header header;
+  std::string origin;  ///< Where the header is from, for messages: its file, and its component.
+  std::filesystem::path elements;
+};
+
+/// Throws InputError unless the entry can be `tensor` at these sizes, which `sizes_origin` gave.
+void check_shape(const TensorEntry& entry, Tensor tensor, const Sizes& sizes,
+                 std::string_view sizes_origin);
+
+/// An open tensor of at most four indices, with lengths within the limits.
+class TensorFile {
+ public:
+  /// Throws InputError if the elements are not what the header promises.
+  explicit TensorFile(const TensorEntry& entry);
+
+  [[nodiscard]] const TensorInfo& info() const { return info_; }
+
+  /// As `Source::read`.
+  void read(const Box& box, std::span<double> values);
+
+  /// Whether the two hold the same values in the same order, but for the rounding of their units.
+  [[nodiscard]] bool equals(TensorFile& other);
+
+ private:
+  TensorInfo info_;
+  Box whole_;
+  double unit_;
+  std::unique_ptr<Elements> elements_;
+};
+
+}  // namespace tercet
