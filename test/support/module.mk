@@ -2,6 +2,8 @@ check_LIBRARIES += test/support/libsupport.a
 test_support_libsupport_a_SOURCES = \
   test/support/files.cpp \
   test/support/files.hpp \
+  test/support/folder_writer.cpp \
+  test/support/folder_writer.hpp \
   test/support/json.cpp \
   test/support/json.hpp \
   test/support/main.cpp \

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "input/source.hpp"
+
+namespace tercet::test {
+
+struct FolderStyle {
+  bool row_major = false;
+  bool text = false;
+  bool sets = false;  ///< Amplitudes.yaml with components, in place of AmplitudesPH.yaml and so on.
+  double unit = 1;  ///< Of energy, in Hartree. The vertex takes its root, and amplitudes have none.
+  std::map<Tensor, double> units{};  ///< For single tensors. J always takes its integral's.
+  bool intermediates = true;         ///< Write J, if the source has it.
+};
+
+/// Writes every tensor of `source` as cc4s would, a block at a time, and makes the folder if need
+/// be. Without `sets` the files are EigenEnergiesH and …P, AmplitudesPH and …PPHH,
+/// CoulombIntegralsPPHH, …HHHP and …PPPH, CtIntermediateHHHP and …PPPH, FockPH and CoulombVertex.
+void write_folder(Source& source, const std::filesystem::path& folder,
+                  const FolderStyle& style = {});
+
+}  // namespace tercet::test
