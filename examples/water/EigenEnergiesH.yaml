@@ -1,0 +1,8 @@
+version: 100
+type: Tensor
+scalarType: Real64
+dimensions:
+- length: 4
+elements:
+  type: IeeeBinaryFile
+unit: 1
