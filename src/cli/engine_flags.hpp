@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/flags.hpp"
+#include "engine/forecast.hpp"
+#include "input/source.hpp"
+#include "tercet/options.hpp"
+
+// The flags that tercet and tercet-bench share. What they fill must outlive `Flags::parse`.
+namespace tercet::cli {
+
+/// --backend, --transport and --timeout: all that a benchmark of transfers needs.
+void add_device_flags(const Flags& flags, Options& options);
+/// Those, and every other flag that says what to compute and how. None for checkpoints.
+void add_engine_flags(const Flags& flags, Options& options);
+/// Turns checkpoints on, unless the command line says otherwise.
+void add_checkpoint_flags(const Flags& flags, Options& options);
+
+/// --no, --nv, --complex, --naux and --seed.
+struct SizeFlags {
+  std::optional<Index> no;
+  std::optional<Index> nv;
+  bool is_complex = false;
+  std::optional<Index> naux;
+  std::optional<std::uint64_t> seed;
+
+  void add_to(const Flags& flags);
+  /// Throws InputError if a size is missing.
+  [[nodiscard]] std::unique_ptr<Source> open_synthetic(const Options& options) const;
+};
+
+/// --ranks, --gemm-rate, --bandwidth and --latency.
+struct ClusterFlags {
+  std::optional<int> ranks;
+  std::optional<double> gemm_rate;
+  std::optional<double> bandwidth;
+  std::optional<double> latency;
+
+  void add_to(const Flags& flags);
+  /// All but --ranks, for a caller that varies those itself.
+  void add_rates_to(const Flags& flags);
+  [[nodiscard]] bool any() const { return ranks || gemm_rate || bandwidth || latency; }
+  /// With the back end, threads and memory of `options`, and an assumption for what is not given.
+  [[nodiscard]] Cluster cluster(const Options& options) const;
+};
+
+}  // namespace tercet::cli

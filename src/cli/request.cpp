@@ -1,0 +1,92 @@
+#include "cli/request.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cli/output.hpp"
+#include "input/folder.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet::cli {
+namespace {
+
+constexpr const char* description =
+    R"(The coupled-cluster (T) energy, on CPUs and GPUs. Start it alone, or with mpirun or srun.
+
+  tercet FOLDER [--cT]     a folder of cc4s tensors
+  tercet --no N --nv N     synthetic input
+)";
+
+constexpr const char* footer =
+    R"(Exit codes: 0 done, 2 bad input or usage, 3 not enough memory, 4 device or communication
+failure, 75 stopped by a signal or the time limit (the same command resumes).)";
+
+void refuse_if(bool condition, const char* message) {
+  if (condition) throw InputError(message);
+}
+
+/// A flag that would be ignored is an error, since its user expects something else.
+void check_consistency(const Request& request) {
+  const SizeFlags& sizes = request.sizes;
+  const bool has_sizes = sizes.no || sizes.nv;
+  refuse_if(
+      request.is_synthetic() && !has_sizes,
+      "no input: give a folder of tensors, or --no N --nv N for a synthetic one (see --help)");
+  refuse_if(request.folder && request.has_bare_files(),
+            "give either a folder or atrip's file flags, not both");
+  refuse_if(request.folder && (has_sizes || sizes.is_complex),
+            "--no, --nv and --complex do not go with a folder, whose headers say those");
+  refuse_if(!request.is_synthetic() && (sizes.naux || sizes.seed),
+            "--naux and --seed are for synthetic input only");
+  refuse_if(request.has_bare_files() && request.options.integrals == Integrals::vertex,
+            "--integrals vertex needs a folder: atrip's files hold no vertex");
+  refuse_if(request.cluster.any() && !request.dry_run,
+            "--ranks, --gemm-rate, --bandwidth and --latency need --dry-run; a real run takes its "
+            "ranks from mpirun or srun");
+}
+
+}  // namespace
+
+Request Request::parse(int argc, const char* const* argv) {
+  Request request;
+  const Flags flags("tercet", description, footer);
+  flags.value("FOLDER", "", "Amplitudes and integrals, as cc4s writes them",
+              [&](const std::string& path) { request.folder = path; });
+  add_json_flag(flags, request.json_path);
+  request.sizes.add_to(flags.group("Synthetic input"));
+  add_engine_flags(flags, request.options);
+  add_checkpoint_flags(flags.group("Checkpoints"), request.options);
+  flags.group("Planning")
+      .toggle("--dry-run", "Print the plan and a model's time; read no element",
+              [&] { request.dry_run = true; });
+  request.cluster.add_to(flags.group("Planning"));
+  request.atrip.add_to(flags.group("As in atrip, with --no, --nv and --complex"), request.options);
+
+  flags.parse(argc, argv);
+  check_consistency(request);
+  return request;
+}
+
+Input Request::open() const {
+  Input input;
+  if (folder) {
+    input.source = open_folder(*folder, options.ct, options.integrals);
+    input.description = folder->string();
+    input.unit = "Hartree";
+  } else if (has_bare_files()) {
+    BareInput bare = atrip.open(sizes, options);
+    input.source = std::move(bare.source);
+    input.description = "element files, as atrip takes them";
+    input.unit = "the unit of the files";
+    input.notices = std::move(bare.notices);
+  } else {
+    input.source = sizes.open_synthetic(options);
+    input.description = fmt::format("synthetic, seed {}", sizes.seed.value_or(0));
+    input.unit = "Hartree, of synthetic input: it describes no real system";
+  }
+  if (const auto notice = atrip.notice()) input.notices.push_back(*notice);
+  return input;
+}
+
+}  // namespace tercet::cli

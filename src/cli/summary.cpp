@@ -1,0 +1,148 @@
+#include "cli/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace tercet::cli {
+namespace {
+
+std::string counted(Index count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string memory_text(Index pool, Index host) {
+  return fmt::format("a pool of {}{} on each rank", size_text(pool),
+                     host > 0 ? " and a host tier of " + size_text(host) : "");
+}
+
+void print_problem(Output& output, const Report& plan) {
+  print_row(
+      output, "Problem",
+      fmt::format("No = {}, Nv = {}, {}, {}, {}", plan.no, plan.nv,
+                  plan.is_complex ? "complex" : "real",
+                  plan.naux > 0 ? fmt::format("a vertex of {}", plan.naux) : "stored integrals",
+                  plan.precision == Precision::mixed ? "mixed precision" : "FP64"));
+}
+
+void print_tiling(Output& output, const Report& plan) {
+  print_row(output, "Plan",
+            fmt::format("{}, tile {}, occupied tile {}", counted(plan.tasks, "task"), plan.tile,
+                        plan.occupied_tile));
+  print_row(output, "Memory", memory_text(plan.pool_bytes, plan.host_bytes));
+}
+
+void print_incomplete(Output& output, const Report& report) {
+  print_row(output, "Stopped",
+            fmt::format("{} after {} of {}, so there is no energy{}",
+                        report.interrupted ? "by a signal or the time limit" : "as asked",
+                        report.tasks_resumed + report.tasks_done, counted(report.tasks, "task"),
+                        report.checkpoint_path.empty() ? "" : " yet"));
+  if (!report.checkpoint_path.empty()) {
+    print_row(output, "Saved", report.checkpoint_path + "; the same command resumes");
+  }
+}
+
+}  // namespace
+
+std::string duration_text(double seconds) {
+  if (seconds < 0.9995) return fmt::format("{:.0f} ms", seconds * 1e3);
+  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  const bool is_long = seconds >= 3599.5;
+  const double units = std::round(is_long ? seconds / 60 : seconds);
+  return fmt::format("{:.0f} {} {:02.0f} {}", std::floor(units / 60), is_long ? "h" : "min",
+                     std::fmod(units, 60), is_long ? "min" : "s");
+}
+
+std::string decimal_text(double value, const std::string& unit) {
+  std::string prefix;
+  for (const char next : std::string("kMGTPEZ")) {
+    if (value < 999.5) break;
+    value /= 1e3;
+    prefix = next;
+  }
+  return fmt::format("{:.3g} {}{}", value, prefix, unit);
+}
+
+void print_row(Output& output, const std::string& label, const std::string& text) {
+  output.line(fmt::format("{:<10}{}", label, text));
+}
+
+void print_plan(Output& output, const Report& plan) {
+  print_problem(output, plan);
+  print_row(
+      output, "Machine",
+      fmt::format("{} of {}, back end {} ({}), transport {}", counted(plan.ranks, "rank"),
+                  counted(plan.threads, "thread"), plan.backend, plan.device, plan.transport));
+  print_tiling(output, plan);
+  if (plan.tasks_resumed > 0) {
+    print_row(output, "Resumed", counted(plan.tasks_resumed, "task") + " from the checkpoint");
+  }
+}
+
+void print_timings(Output& output, const Report& report) {
+  print_row(output, "Set-up",
+            fmt::format("{}, of which load {} and warm-up {}", duration_text(report.setup_seconds),
+                        duration_text(report.load_seconds), duration_text(report.warmup_seconds)));
+  print_row(
+      output, "Loop",
+      fmt::format("{} for {}, at {}", duration_text(report.seconds),
+                  counted(report.tasks_done, "task"), decimal_text(report.gflops * 1e9, "FLOP/s")));
+  if (report.ranks == 1 && report.host_bytes == 0) return;
+  const Spread& wait = report.wait_seconds;
+  print_row(
+      output, "Waiting",
+      fmt::format("for slices, over the ranks: least {}, mean {}, most {}",
+                  duration_text(wait.least), duration_text(wait.mean), duration_text(wait.most)));
+  print_row(output, "Sent",
+            fmt::format("{}, of which {} in the loop",
+                        decimal_text(static_cast<double>(report.bytes_sent), "B"),
+                        decimal_text(static_cast<double>(report.bytes_sent_in_loop), "B")));
+}
+
+void print_result(Output& output, const Report& report, const std::string& unit) {
+  if (!report.energy_t) return print_incomplete(output, report);
+  print_row(output, "Result", "in " + unit);
+  // Scripts read these two lines. The shortest digits that give the double back are all there are.
+  output.line(fmt::format("Energy: {}", *report.energy_t));
+  if (report.energy_ct) output.line(fmt::format("Energy (cT): {}", *report.energy_ct));
+  if (report.error_estimate) {
+    output.line(fmt::format("Error estimate: {:.2g} (a 99% bound, from {} of {} in FP64)",
+                            *report.error_estimate, report.tasks_fp64,
+                            counted(report.tasks, "task")));
+  }
+}
+
+void print_assumptions(Output& output, const Cluster& cluster) {
+  print_row(output, "Assumed",
+            fmt::format("{}, each {} at {}", counted(cluster.ranks, "rank"),
+                        cluster.has_gpus ? "a GPU" : counted(cluster.threads, "CPU thread"),
+                        decimal_text(cluster.gemm_rate, "FLOP/s")));
+  print_row(output, "", "room for " + memory_text(cluster.memory, cluster.host_memory));
+  print_row(output, "",
+            fmt::format("links of {} with a latency of {:.3g} us",
+                        decimal_text(cluster.bandwidth, "B/s"), cluster.latency * 1e6));
+}
+
+void print_forecast(Output& output, const Forecast& forecast) {
+  print_problem(output, forecast.plan);
+  print_tiling(output, forecast.plan);
+  print_row(output, "", size_text(forecast.owned_bytes) + " of it for the rank's own slices");
+  print_row(output, "Fewest", counted(forecast.fewest_ranks, "rank") + " would fit");
+  print_row(output, "Work",
+            fmt::format("{}, with a balance of {:.1f}% (the mean rank's over the busiest's)",
+                        decimal_text(forecast.flop, "FLOP"), 100 * forecast.balance));
+  print_row(output, "Moved",
+            decimal_text(forecast.bytes_moved, "B") + " between ranks in the loop");
+  print_row(output, "Predicted",
+            fmt::format("{} for the loop, at {:.1f}% efficiency: a model, not a measurement",
+                        duration_text(forecast.seconds), 100 * forecast.efficiency));
+  if (forecast.simulated < 1) {
+    print_row(output, "",
+              fmt::format("extrapolated from {:.2g}% of the tasks", 100 * forecast.simulated));
+  }
+}
+
+}  // namespace tercet::cli

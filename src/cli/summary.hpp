@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "cli/output.hpp"
+#include "engine/forecast.hpp"
+#include "tercet/report.hpp"
+
+// Reports and forecasts as text for people.
+namespace tercet::cli {
+
+/// "12 ms", "4.2 s", "3 min 05 s", "2 h 10 min".
+std::string duration_text(double seconds);
+/// "45 TFLOP/s", from 45e12 and "FLOP/s".
+std::string decimal_text(double value, const std::string& unit);
+
+/// One line of a summary, with its label in a column.
+void print_row(Output& output, const std::string& label, const std::string& text);
+
+void print_plan(Output& output, const Report& plan);
+/// The time per phase, the rate and the traffic.
+void print_timings(Output& output, const Report& report);
+/// The energies, or why there are none. `unit` is a phrase: "Hartree".
+void print_result(Output& output, const Report& report, const std::string& unit);
+
+void print_assumptions(Output& output, const Cluster& cluster);
+void print_forecast(Output& output, const Forecast& forecast);
+
+}  // namespace tercet::cli

@@ -1,0 +1,143 @@
+#include "cli/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "tercet/error.hpp"
+
+namespace tercet::cli {
+namespace {
+
+/// Takes a number off the front of `text`. Always decimal, and in no locale.
+template <class Number>
+std::optional<Number> take_number(std::string_view& text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || !std::isfinite(static_cast<double>(number))) return {};
+  text.remove_prefix(end - text.data());
+  return number;
+}
+
+template <class Number>
+std::optional<Number> whole_number(std::string_view text) {
+  const auto number = take_number<Number>(text);
+  return text.empty() ? number : std::nullopt;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+struct Quantity {
+  double value = -1;
+  std::string unit;  ///< In lower case.
+};
+
+/// Reads "1.5GB" as 1.5 · base³ of "b". Without a number in front, the value is negative.
+Quantity prefixed(std::string_view text, double base) {
+  Quantity quantity{take_number<double>(text).value_or(-1), lower_case(text)};
+  if (quantity.unit.starts_with(' ')) quantity.unit.erase(0, 1);
+  const auto power = std::string_view("kmgtp").find(quantity.unit.c_str()[0]);
+  if (power != std::string_view::npos) {
+    quantity.value *= std::pow(base, power + 1);
+    quantity.unit.erase(0, 1);
+  }
+  return quantity;
+}
+
+/// The numbers of "1:30:00", or none if it is malformed.
+std::vector<double> clock_fields(std::string_view text) {
+  std::vector<double> fields;
+  while (const auto field = take_number<std::uint32_t>(text)) {
+    fields.push_back(*field);
+    if (text.empty()) return fields;
+    if (!text.starts_with(':')) break;
+    text.remove_prefix(1);
+  }
+  return {};
+}
+
+}  // namespace
+
+Index parse_integer(std::string_view text, Index least, Index most) {
+  const auto number = whole_number<Index>(text);
+  if (number && *number >= least && *number <= most) return *number;
+  if (most == std::numeric_limits<Index>::max()) {
+    throw InputError(fmt::format("expected a whole number of at least {}", least));
+  }
+  throw InputError(fmt::format("expected a whole number from {} to {}", least, most));
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  if (const auto seed = whole_number<std::uint64_t>(text)) return *seed;
+  throw InputError("expected a whole number from 0 to 2^64 - 1");
+}
+
+double parse_positive(std::string_view text) {
+  const double number = whole_number<double>(text).value_or(0);
+  if (number > 0) return number;
+  throw InputError("expected a number above 0");
+}
+
+Index parse_size(std::string_view text) {
+  constexpr double most = 0x1p50;
+  const auto [bytes, unit] = prefixed(text, KiB);
+  if (bytes >= 0 && bytes <= most && (unit.empty() || unit == "b" || unit == "ib")) {
+    return static_cast<Index>(bytes);
+  }
+  throw InputError("expected a size such as 700M or 80G, of at most 1024T");
+}
+
+double parse_rate(std::string_view text, std::string_view unit) {
+  const auto [rate, given] = prefixed(text, 1e3);
+  // A small bare number was meant in some unit, and a guess would be off by a factor of 1000.
+  const bool is_plausible = rate >= 1e6 && rate <= 1e21;
+  // Network people write bits with a small b.
+  const bool is_bits = text.ends_with("b") || text.ends_with("b/s");
+  const std::string name = lower_case(unit);
+  if (is_plausible && !is_bits && (given.empty() || given == name || given == name + "/s")) {
+    return rate;
+  }
+  throw InputError(
+      fmt::format("expected {0}/s with a prefix, such as 25G or 45T, from 1M up", unit));
+}
+
+double parse_seconds(std::string_view text) {
+  static constexpr std::array<std::pair<std::string_view, double>, 5> units{
+      {{"", 1}, {"s", 1}, {"ms", 1e3}, {"us", 1e6}, {"ns", 1e9}}};
+  const double number = take_number<double>(text).value_or(-1);
+  for (const auto& [unit, per_second] : units) {
+    if (number >= 0 && text == unit) return number / per_second;
+  }
+  throw InputError("expected seconds, such as 600, 0.5 or 5us");
+}
+
+std::optional<double> parse_time_limit(std::string_view text) {
+  if (lower_case(text) == "unlimited" || lower_case(text) == "infinite") return {};
+  const auto dash = text.find('-');
+  const bool has_days = dash != std::string_view::npos;
+  const auto days = has_days ? whole_number<std::uint32_t>(text.substr(0, dash)) : 0;
+  const std::vector<double> fields = clock_fields(has_days ? text.substr(dash + 1) : text);
+  if (!days || fields.empty() || fields.size() > 3) {
+    throw InputError("expected minutes, MM:SS, HH:MM:SS, D-HH, D-HH:MM or D-HH:MM:SS");
+  }
+
+  double seconds = 86400.0 * *days;
+  double unit = has_days || fields.size() == 3 ? 3600 : 60;
+  for (const double field : fields) {
+    seconds += field * unit;
+    unit /= 60;
+  }
+  return seconds > 0 ? std::optional(seconds) : std::nullopt;
+}
+
+}  // namespace tercet::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+#include "base/index.hpp"
+
+// Readers of flags' values. Each throws InputError with a phrase that begins "expected".
+namespace tercet::cli {
+
+Index parse_integer(std::string_view text, Index least,
+                    Index most = std::numeric_limits<Index>::max());
+std::uint64_t parse_seed(std::string_view text);
+/// A finite number above 0.
+double parse_positive(std::string_view text);
+
+/// Bytes, from "4096", "700M", "1.5G" or "80GiB". K is 2¹⁰, whichever way it is spelt.
+Index parse_size(std::string_view text);
+/// So many `unit` a second, from "45e12", "45T" or "45TFLOP/s". K is 10³.
+double parse_rate(std::string_view text, std::string_view unit);
+/// Seconds, 0 included, from "600", "0.5s" or "5us".
+double parse_seconds(std::string_view text);
+/// Seconds, from any of Slurm's spellings. As there, 0 and UNLIMITED give no limit.
+std::optional<double> parse_time_limit(std::string_view text);
+
+}  // namespace tercet::cli
