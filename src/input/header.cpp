@@ -115,6 +115,9 @@ void check_kind(const Field& tensor) {
   if (const auto condition = tensor.find("nonZeroCondition")) {
     condition->refuse("a dense tensor: block-sparse k-point tensors are not supported");
   }
+  // Passed over, a flag that has lost its indent would give a wrong energy.
+  if (const auto flag = tensor.find("rowMajor")) flag->refuse("that key under 'elements'");
+  if (const auto flag = tensor.find("halfGrid")) flag->refuse("that key under 'metaData'");
 }
 
 Header parse(const Field& tensor, Unit unit) {

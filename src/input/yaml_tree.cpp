@@ -110,6 +110,13 @@ std::string with_line_feeds(std::string_view text) {
   return result;
 }
 
+std::string_view nth_line(std::string_view text, int n) {
+  for (; n > 0 && text.find('\n') != std::string_view::npos; --n) {
+    text.remove_prefix(text.find('\n') + 1);
+  }
+  return text.substr(0, text.find_first_of("\r\n"));
+}
+
 std::string read_header(const std::filesystem::path& file) {
   const Index bytes = checked_file_size(file);
   check_bytes(bytes, file.string());
@@ -130,8 +137,9 @@ YamlTree::YamlTree(std::string_view text, std::string name) : name_(std::move(na
     TreeBuilder builder(*this, nodes_);
     YAML::Parser(stream).HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    throw InputError(fmt::format("{}, line {}: found broken YAML: {}", name_,
-                                 std::max(error.mark.line, 0) + 1, excerpt(error.msg)));
+    const int line = std::max(error.mark.line, 0);
+    throw InputError(fmt::format("{}, line {}: found broken YAML ({}) at {}", name_, line + 1,
+                                 excerpt(error.msg), excerpt(nth_line(lines, line))));
   }
   if (nodes_.empty()) nodes_.emplace_back().line = 1;
 }
