@@ -1,1 +1,17 @@
+check_PROGRAMS += test/input/readers.test
+TESTS += test/input/readers.test
+
+input_test_helpers = \
+  test/input/arrays.cpp \
+  test/input/arrays.hpp \
+  test/input/samples.cpp \
+  test/input/samples.hpp
+
+test_input_readers_test_SOURCES = $(input_test_helpers) \
+  test/input/folders.cpp \
+  test/input/generated.cpp \
+  test/input/inspection.cpp \
+  test/input/parsing.cpp
+test_input_readers_test_LDADD = $(TEST_LIBS)
+
 EXTRA_DIST += tools/fuzz test/fuzz

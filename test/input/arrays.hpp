@@ -1,0 +1,65 @@
+#pragma once
+
+#include <complex>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "input/source.hpp"
+
+namespace tercet::test {
+
+/// Whole tensors in memory, for a test to change and to compare.
+class Arrays final : public Source {
+ public:
+  using Value = std::complex<double>;
+
+  /// A copy of all that `source` offers.
+  explicit Arrays(Source& source);
+
+  Value& at(Tensor tensor, const Axes& indices);
+
+  /// Sets each element to `value(its indices)`, and adds the tensor if need be. It is complex
+  /// afterwards if any value is.
+  void assign(Tensor tensor, const std::function<Value(const Axes&)>& value);
+  void erase(Tensor tensor) { arrays_.erase(tensor); }
+
+  /// Infinite unless both have the tensor, at the same sizes.
+  [[nodiscard]] double largest_difference(const Arrays& other, Tensor tensor) const;
+
+  /// The order in which `read` gives all tensors.
+  void set_row_major(bool row_major) { row_major_ = row_major; }
+  void set_half_grid(bool half_grid) { sizes_.half_grid = half_grid; }
+
+  [[nodiscard]] Sizes sizes() const override { return sizes_; }
+  [[nodiscard]] std::optional<TensorInfo> find(Tensor tensor) const override;
+  void read(Tensor tensor, const Box& box, std::span<double> values) override;
+
+  /// How many elements `read` has given out.
+  [[nodiscard]] Index elements_read() const { return elements_read_; }
+
+ private:
+  struct Array {
+    bool is_complex = false;
+    std::vector<Value> values;
+  };
+
+  Sizes sizes_;
+  std::map<Tensor, Array> arrays_;
+  bool row_major_ = false;
+  Index elements_read_ = 0;
+};
+
+/// Every tensor that `source` offers.
+std::vector<Tensor> tensors_of(const Source& source);
+
+/// The indices of a box, by plain loops, in the order in which a source gives its elements.
+std::vector<Axes> indices_of(const Box& box, bool row_major);
+
+/// A box's elements, in the source's order.
+std::vector<Arrays::Value> read_values(Source& source, Tensor tensor, const Box& box);
+
+/// The largest difference between `source` and `expected` over some boxes of random shape.
+double largest_error_in_boxes(Source& source, Arrays& expected, Tensor tensor);
+
+}  // namespace tercet::test

@@ -1,0 +1,144 @@
+// Tensors that are computed as they are read: synthetic ones, and the integrals of a vertex.
+
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "input/samples.hpp"
+#include "input/synthetic.hpp"
+#include "input/vertex_integrals.hpp"
+
+namespace tercet::test {
+namespace {
+
+using Value = Arrays::Value;
+
+constexpr std::array integrals{Tensor::v_pphh, Tensor::v_hhhp, Tensor::v_ppph};
+
+enum class Grid { real, half, full };
+
+/// A vertex with no symmetry, so that an index in the wrong place shows. Its integrals are stored
+/// beside it, by plain loops.
+void randomize_vertex(Arrays& arrays, Grid grid, std::span<const Tensor> tensors) {
+  const Sizes sizes = arrays.sizes();
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> draw(-1, 1);
+  arrays.assign(Tensor::vertex, [&](const Axes&) {
+    return Value{draw(random), grid == Grid::real ? 0 : draw(random)};
+  });
+  arrays.set_half_grid(grid == Grid::half);
+  for (const Tensor tensor : tensors) {
+    const Index no = sizes.no;
+    const Axes first = tensor == Tensor::v_pphh   ? Axes{no, no, 0, 0}
+                       : tensor == Tensor::v_hhhp ? Axes{0, 0, 0, no}
+                                                  : Axes{no, no, no, 0};
+    arrays.assign(tensor, [&](const Axes& at) {
+      const Index p = first[0] + at[0];
+      const Index q = first[1] + at[1];
+      const Index s = first[2] + at[2];
+      const Index r = first[3] + at[3];
+      Value sum;
+      for (Index g = 0; g < sizes.naux; ++g) {
+        const Axes left = grid == Grid::full ? Axes{g, s, p} : Axes{g, p, s};
+        sum += std::conj(arrays.at(Tensor::vertex, left)) * arrays.at(Tensor::vertex, {g, q, r});
+      }
+      return grid == Grid::full ? sum : sum.real();
+    });
+  }
+}
+
+void check_integrals(const Sizes& sizes, Grid grid, std::span<const Tensor> tensors = integrals) {
+  // The bound n·ε·Σ|term| on a sum in any order, for 2G terms of at most 1.
+  const double rounding = std::pow(2 * sizes.naux, 2) * std::numeric_limits<double>::epsilon();
+  Arrays arrays = synthetic_arrays({sizes.no, sizes.nv, sizes.naux});
+  randomize_vertex(arrays, grid, tensors);
+  for (const bool row_major : {false, true}) {
+    arrays.set_row_major(row_major);
+    const auto made = integrals_from_vertex(arrays);
+    for (const Tensor tensor : tensors) {
+      BOOST_TEST(made->find(tensor)->is_complex == (grid == Grid::full));
+      BOOST_TEST(largest_error_in_boxes(*made, arrays, tensor) < rounding);
+    }
+  }
+}
+
+double asymmetry(Arrays& arrays, Tensor tensor, const std::array<std::size_t, 4>& order) {
+  double largest = 0;
+  for (const Axes& at : indices_of({{}, extents(tensor, arrays.sizes())}, false)) {
+    const Axes partner{at[order[0]], at[order[1]], at[order[2]], at[order[3]]};
+    largest = std::max(largest, std::abs(arrays.at(tensor, at) - arrays.at(tensor, partner)));
+  }
+  return largest;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(integrals_follow_from_any_vertex_as_its_grid_says) {
+  for (const Grid grid : {Grid::real, Grid::half, Grid::full}) {
+    check_integrals({3, 5, 7}, grid);
+    check_integrals({1, 1, 1}, grid);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(integrals_are_right_across_the_edges_of_panels) {
+  check_integrals({1, 2, 2100}, Grid::real);
+  check_integrals({1, 2, 1100}, Grid::full);
+  check_integrals({1, 35, 5}, Grid::full, std::array{Tensor::v_ppph});
+  check_integrals({11, 13, 110}, Grid::half, std::array{Tensor::v_pphh});
+}
+
+BOOST_AUTO_TEST_CASE(a_slab_of_integrals_reads_each_of_its_factors_once) {
+  Arrays arrays = synthetic_arrays({.no = 2, .nv = 40, .naux = 3});
+  read_values(*integrals_from_vertex(arrays), Tensor::v_ppph, {{}, {40, 40, 30, 1}});
+  BOOST_TEST(arrays.elements_read() == 3 * (40 * 30 + 40));
+}
+
+BOOST_AUTO_TEST_CASE(a_source_without_a_vertex_gives_no_integrals) {
+  const auto stored = open_synthetic({.no = 2, .nv = 3});
+  check_refused([&] { integrals_from_vertex(*stored); }, {"no Coulomb vertex"});
+}
+
+BOOST_AUTO_TEST_CASE(synthetic_tensors_depend_on_the_seed_but_not_on_the_box) {
+  for (const SyntheticInput input :
+       {SyntheticInput{3, 5, 0, false}, {3, 5, 0, true}, {3, 5, 4, false}, {3, 5, 5, true}}) {
+    SyntheticInput reseeded = input;
+    reseeded.seed = 1;
+    Arrays whole = synthetic_arrays(input);
+    const Arrays other = synthetic_arrays(reseeded);
+    for (const Tensor tensor : tensors_of(whole)) {
+      BOOST_TEST(largest_error_in_boxes(*open_synthetic(input), whole, tensor) == 0);
+      BOOST_TEST(whole.largest_difference(other, tensor) > 1e-3);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(synthetic_tensors_have_the_symmetries_of_real_ones) {
+  for (const bool is_complex : {false, true}) {
+    for (const Index naux : {0, 4, 5}) {
+      constexpr double rounding = 1e-16;  // Five terms of about 0.01.
+      Arrays arrays = synthetic_arrays({3, 5, naux, is_complex, 0, true});
+      BOOST_TEST(!arrays.find(Tensor::vertex));
+      BOOST_TEST(arrays.find(Tensor::v_ppph)->is_complex == is_complex);
+      BOOST_TEST(asymmetry(arrays, Tensor::t2, {1, 0, 3, 2}) == 0);
+      BOOST_TEST(asymmetry(arrays, Tensor::v_pphh, {1, 0, 3, 2}) < rounding);
+      BOOST_TEST((asymmetry(arrays, Tensor::v_hhhp, {2, 1, 0, 3}) < rounding) == !is_complex);
+      BOOST_TEST((asymmetry(arrays, Tensor::v_ppph, {2, 1, 0, 3}) < rounding) == !is_complex);
+      BOOST_TEST(asymmetry(arrays, Tensor::j_ppph, {2, 1, 0, 3}) > 1e-3);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(synthetic_input_opens_up_to_the_limits_and_no_further) {
+  const auto largest = open_synthetic({max_occupied, max_virtual, max_auxiliary, true});
+  const Index last = max_occupied + max_virtual - 1;
+  const auto corner =
+      read_values(*largest, Tensor::vertex, {{max_auxiliary - 2, last, last}, {2, 1, 1, 1}});
+  BOOST_TEST((corner[0] != 0.0 && corner[0] == std::conj(corner[1])));
+  check_refused([] { open_synthetic({max_occupied + 1, 1}); }, {"10001 occupied", "10000"});
+  check_refused([] { open_synthetic({1, max_virtual + 1}); }, {"20001 virtual"});
+  check_refused([] { open_synthetic({1, 1, max_auxiliary + 1}); }, {"auxiliary"});
+  check_refused([] { open_synthetic({-1, 1}); }, {"-1 occupied"});
+}
+
+}  // namespace tercet::test
