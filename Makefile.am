@@ -64,4 +64,5 @@ dist-hook:
 
 .PHONY: print-tidy-flags
 print-tidy-flags:
-	@echo -std=c++20 $(OPENMP_CXXFLAGS) -Wall -Wextra $(AM_CPPFLAGS) $(CPPFLAGS) $(support_defines)
+	@printf '%s\n' -std=c++20 $(OPENMP_CXXFLAGS) -Wall -Wextra $(AM_CPPFLAGS) $(CPPFLAGS) \
+	  $(support_defines)

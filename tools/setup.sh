@@ -3,14 +3,18 @@
 # it needs no network where nothing is. Its messages go to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=${TERCET_BUILD_DIR:-$root/build}
+build=$(realpath -m "${TERCET_BUILD_DIR:-$root/build}")
 jobs=${TERCET_JOBS:-$(env -u OMP_NUM_THREADS nproc)}
 missing=()
 
 has_command() { command -v "$1" >/dev/null; }
 has_package() { pkg-config --exists "$1" 2>/dev/null; }
-has_modules() { "$1" -c "import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))" "${@:2}" 2>/dev/null; }
-has_mpi() { [[ -n ${MPICXX:-}${CRAYPE_VERSION:-} ]] || "${1:-mpicxx}" -E -x c++ - <<<'#include <mpi.h>' &>/dev/null; }
+has_module() { python3 -c "import $1" 2>/dev/null; }
+
+has_mpi() {
+  [[ -n ${MPICXX:-}${CRAYPE_VERSION:-} || ${TERCET_CONFIGURE_FLAGS:-} == *MPICXX=* ]] ||
+    mpicxx -E -x c++ - <<<'#include <mpi.h>' &>/dev/null
+}
 
 has_header() {
   # shellcheck disable=SC2086 # The flags are several words.
@@ -75,7 +79,7 @@ find_python() {
   local venv=$build/venv requirements=$root/tools/requirements.txt
   PYTHON=python3
   if ! cmp -s "$requirements" "$venv/requirements.txt"; then
-    want python3-venv has_modules python3 ensurepip
+    want python3-venv has_module ensurepip
     install_missing || return
     echo "Installing Python's test tools in $venv" >&2
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv" >&2 || return
