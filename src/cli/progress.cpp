@@ -28,11 +28,11 @@ bool ProgressPrinter::is_due(const Progress& progress) const {
            std::floor(100 * shown_.fraction / percent);
   };
   const double quiet_seconds = progress.seconds - shown_.seconds;
+  const bool is_first = shown_.seconds == 0;
   if (percent_) return *percent_ > 0 && has_passed_multiple(*percent_);
-  if (overwrites()) return quiet_seconds >= 0.1;
+  if (overwrites()) return is_first || quiet_seconds >= 0.1;
 
   // A log gets each tenth unless they come in a rush, and a long job an early word on its length.
-  const bool is_first = shown_.seconds == 0;
   return (has_passed_multiple(10) && (is_first || quiet_seconds >= 1)) ||
          (is_first && quiet_seconds >= 30);
 }
