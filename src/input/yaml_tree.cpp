@@ -105,8 +105,9 @@ void check_marks(std::string_view text, std::string_view name) {
 /// YAML allows a lone carriage return as a line end, but yaml-cpp 0.7 does not know it.
 std::string with_line_feeds(std::string_view text) {
   std::string result(text);
-  if (result.find('\n') == std::string::npos)
-    std::replace(result.begin(), result.end(), '\r', '\n');
+  for (std::size_t n = 0; n < result.size(); ++n) {
+    if (result[n] == '\r' && result[n + 1] != '\n') result[n] = '\n';
+  }
   return result;
 }
 

@@ -93,7 +93,8 @@ BOOST_AUTO_TEST_CASE(a_header_means_the_same_however_it_is_saved) {
   for (const char c : plain) utf16 += {c, '\0'};
   for (const std::string& text :
        {plain, "\xef\xbb\xbf" + plain, utf16, "---\n# a note\n" + plain + "...\n",
-        plain.substr(0, plain.size() - 1), plain_with("0.5", "5.0D-01  # half"),
+        plain.substr(0, plain.size() - 1), without_unit + "# a note\runit: 0.5\n",
+        plain_with("0.5", "5.0D-01  # half"),
         plain_with("[length: 7, length: 2]", "{1: {length: 2}, 0: {length: '7'}}"),
         plain + "nonZeroCondition:\nmetaData: {fermiEnergy: 0, other: [1, 2]}\n",
         std::string("UNIT: .5\rElements:\r  TYPE: ieeebinaryfile\r  RowMajor: false\rtype: "
