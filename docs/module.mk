@@ -2,3 +2,4 @@ dist_doc_DATA += docs/testing.md
 dist_doc_DATA += docs/input.md
 dist_doc_DATA += docs/atrip.md docs/command.md
 dist_man_MANS = docs/tercet.1
+dist_doc_DATA += docs/checkpoints.md
