@@ -1,2 +1,5 @@
 libcore_a_SOURCES += \
-  src/comm/communicator.hpp
+  src/comm/communicator.cpp \
+  src/comm/communicator.hpp \
+  src/comm/postbox.cpp \
+  src/comm/postbox.hpp

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "comm/communicator.hpp"
+
+namespace tercet {
+
+/// MPI keeps the messages of one sender in order, so a tag per purpose is all that is needed.
+enum class Tag { load, request, slice };
+
+/// Messages in host memory that are under way. Each is under 2 GiB.
+class Postbox {
+ public:
+  Postbox(const Communicator& comm, Tag tag, std::string_view what)
+      : comm_(&comm), tag_(tag), what_(what) {}
+  /// Withdraws what a failure has left unfinished.
+  ~Postbox();
+  Postbox(const Postbox&) = delete;
+  Postbox& operator=(const Postbox&) = delete;
+
+  void send(int peer, std::span<const std::byte> bytes);
+  void receive(int peer, std::span<std::byte> bytes);
+
+  [[nodiscard]] Index pending() const { return std::ssize(letters_) - first_; }
+  /// Whether the oldest pending message has finished, which then stops being pending.
+  bool retire_oldest();
+  /// "rank 3": the other end of the oldest pending message.
+  [[nodiscard]] std::string awaited() const;
+  void wait_for_all();
+
+ private:
+  struct Letter {
+    MPI_Request request;
+    int peer;
+    bool is_incoming;
+  };
+
+  const Communicator* comm_;
+  Tag tag_;
+  std::string_view what_;
+  std::vector<Letter> letters_;
+  Index first_ = 0;
+};
+
+}  // namespace tercet
