@@ -1,2 +1,24 @@
 libcore_a_SOURCES += \
-  src/plan/task.hpp
+  src/plan/cost.cpp \
+  src/plan/cost.hpp \
+  src/plan/layout.cpp \
+  src/plan/layout.hpp \
+  src/plan/plan.cpp \
+  src/plan/plan.hpp \
+  src/plan/planner.cpp \
+  src/plan/planner.hpp \
+  src/plan/problem.hpp \
+  src/plan/schedule.cpp \
+  src/plan/schedule.hpp \
+  src/plan/simulation.cpp \
+  src/plan/simulation.hpp \
+  src/plan/slot_cache.cpp \
+  src/plan/slot_cache.hpp \
+  src/plan/step.hpp \
+  src/plan/task.hpp \
+  src/plan/task_order.cpp \
+  src/plan/task_order.hpp \
+  src/plan/task_set.cpp \
+  src/plan/task_set.hpp \
+  src/plan/tiling.hpp \
+  src/plan/triples.hpp
