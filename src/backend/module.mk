@@ -1,1 +1,43 @@
-libcore_a_SOURCES +=
+libcore_a_SOURCES += \
+  src/backend/backend.hpp \
+  src/backend/buffer.hpp \
+  src/backend/cell.cpp \
+  src/backend/cell.hpp \
+  src/backend/cpu/cpu_backend.cpp \
+  src/backend/cpu/cpu_backend.hpp \
+  src/backend/cpu/cpu_device.cpp \
+  src/backend/cpu/cpu_device.hpp \
+  src/backend/cpu/energy.hpp \
+  src/backend/cpu/kernels.cpp \
+  src/backend/cpu/kernels.hpp \
+  src/backend/cpu/multiply.hpp \
+  src/backend/cpu/vector.hpp \
+  src/backend/device.hpp \
+  src/backend/orbitals.cpp \
+  src/backend/orbitals.hpp \
+  src/backend/run.hpp \
+  src/backend/vertex.cpp \
+  src/backend/vertex.hpp
+
+if X86_64
+libcore_a_SOURCES += \
+  src/backend/cpu/kernels_x86.cpp
+else
+libcore_a_SOURCES += \
+  src/backend/cpu/kernels_other.cpp
+endif
+
+if WITH_CUDA
+libcore_a_SOURCES += \
+  src/backend/cuda/cuda_backend.cpp \
+  src/backend/cuda/cuda_backend.hpp \
+  src/backend/cuda/cuda_device.cpp \
+  src/backend/cuda/energy.cu \
+  src/backend/cuda/filling.cu \
+  src/backend/cuda/kernels.hpp \
+  src/backend/cuda/runtime.cpp \
+  src/backend/cuda/runtime.hpp
+else
+libcore_a_SOURCES += \
+  src/backend/cuda/absent.cpp
+endif

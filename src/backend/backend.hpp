@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "backend/orbitals.hpp"
+#include "backend/run.hpp"
+#include "plan/step.hpp"
+
+namespace tercet {
+
+/// The arithmetic of one plan on one pool. Every call returns when its work is done.
+class Backend {
+ public:
+  Backend() = default;
+  virtual ~Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+
+  /// Writes loaded values into this rank's blocks. `runs` lie in memory from `allocate_host`.
+  virtual void store(std::span<const Run> runs) = 0;
+
+  /// After the load and before the first step. It also does whatever is slow only the first time.
+  virtual void prepare(const Orbitals& orbitals, const Scales& scales) = 0;
+
+  /// Makes the step's slices and computes its tasks, calling `meanwhile` often, on this thread.
+  virtual void compute(const Step& step, const std::function<void()>& meanwhile) = 0;
+
+  /// The energies of the tasks since the last call, of which there may be `Plan::energy_capacity`.
+  virtual std::vector<Energy> take_energies() = 0;
+};
+
+}  // namespace tercet

@@ -1,0 +1,88 @@
+#include "backend/cell.hpp"
+
+namespace tercet {
+namespace {
+
+/// The first order that arranges `tiles` as order `number` does.
+int first_equal_order(const Triple& tiles, int number) {
+  int first = 0;
+  while (arranged(tiles, first) != arranged(tiles, number)) ++first;
+  return first;
+}
+
+Index volume(const Triple& extent) { return Index{extent[0]} * extent[1] * extent[2]; }
+
+}  // namespace
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only `count_` GEMMs are ever read.
+CellWork::CellWork(const Layout& layout, const PlacedTask& task, const Triple& occupied_tiles) {
+  const Triple tiles{task.task.a, task.task.b, task.task.c};
+  const int granule = layout.packing.granule;
+  cell_.cubes = {{}, tiles[0] == tiles[1], tiles[1] == tiles[2]};
+  cell_.occupied = {
+      {}, occupied_tiles[0] == occupied_tiles[1], occupied_tiles[1] == occupied_tiles[2]};
+  for (int n = 0; n < 3; ++n) {
+    cell_.cubes.extent[n] = static_cast<int>(layout.width(tiles[n])) / granule;
+    cell_.occupied.extent[n] = static_cast<int>(layout.occupied.extent(occupied_tiles[n]));
+    cell_.first_virtual[n] = static_cast<int>(tiles[n] * layout.width(0));
+    cell_.first_occupied[n] = static_cast<int>(layout.occupied.begin(occupied_tiles[n]));
+  }
+  cell_.pair = task.pair;
+
+  const Index product_size =
+      volume(cell_.cubes.extent) * granule * granule * granule * volume(cell_.occupied.extent);
+  cell_.plane_size = product_size *
+                     order_count(cell_.cubes.first_two_same, cell_.cubes.last_two_same) *
+                     order_count(cell_.occupied.first_two_same, cell_.occupied.last_two_same);
+
+  // Where tiles coincide, several orders name the same product.
+  Index next = 0;
+  for (int v = 0; v < 6; ++v) {
+    const int same_v = first_equal_order(tiles, v);
+    for (int o = 0; o < 6; ++o) {
+      const int same_o = first_equal_order(occupied_tiles, o);
+      if (same_v != v || same_o != o) {
+        cell_.product[v][o] = cell_.product[same_v][same_o];
+        continue;
+      }
+      cell_.product[v][o] = next;
+      next += product_size;
+      add_gemms(layout, task, occupied_tiles, v, o);
+    }
+  }
+}
+
+void CellWork::add_gemms(const Layout& layout, const PlacedTask& task, const Triple& occupied_tiles,
+                         int v, int o) {
+  const auto [p, q, r] = arranged({task.task.a, task.task.b, task.task.c}, v);
+  const auto [i, j, k] = arranged(occupied_tiles, o);
+  const Index rows = layout.right_lines(q, r, k);
+  const Index columns = layout.left_lines(p, i, j);
+  const Index bytes = layout.packing.element_bytes;
+  const Index depth = layout.depth;
+  const int planes = layout.problem.planes();
+
+  for (int channel = 0; channel < layout.problem.channels(); ++channel) {
+    const auto right = [&](int half) {
+      const Index plane = layout.in_matrix(0, half * depth, rows, layout.right_panel());
+      return task.right[channel][v] + (layout.right_matrix(q, r, k) + plane) * bytes;
+    };
+    const auto left = [&](int half) {
+      const Index plane = layout.in_matrix(0, half * depth, columns, layout.left_panel());
+      return task.left[channel][v] + (layout.left_matrix(p, i, j) + plane) * bytes;
+    };
+    const auto product = [&](int plane) {
+      return ((channel * planes + plane) * cell_.plane_size + cell_.product[v][o]) * bytes;
+    };
+    if (planes == 1) {
+      gemms_[count_++] = {rows, columns, depth, right(0), left(0), product(0), 1, false};
+      continue;
+    }
+    // R is [Re, Im] and L is [Im, Re] along κ, so the imaginary part is a single GEMM.
+    gemms_[count_++] = {rows, columns, 2 * depth, right(0), left(0), product(1), 1, false};
+    gemms_[count_++] = {rows, columns, depth, right(0), left(1), product(0), 1, false};
+    gemms_[count_++] = {rows, columns, depth, right(1), left(0), product(0), -1, true};
+  }
+}
+
+}  // namespace tercet

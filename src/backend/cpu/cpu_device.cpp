@@ -1,0 +1,78 @@
+#include "backend/cpu/cpu_device.hpp"
+
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "base/blas.hpp"
+#include "base/text.hpp"
+#include "host/memory.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet {
+namespace {
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(const cpu::Kernels& kernels) : kernels_(kernels) {}
+
+  [[nodiscard]] DeviceInfo info() const override {
+    DeviceInfo info;
+    info.has_panel_kernel = kernels_.fp64.multiply != nullptr;
+    info.name =
+        info.has_panel_kernel ? std::string(kernels_.name) + " kernel" : blas::description();
+    return info;
+  }
+
+  [[nodiscard]] Index free_memory() const override { return host::free_memory(); }
+
+  /// Fresh pages are zero, and each lands near the thread that first writes it.
+  Buffer allocate(Index bytes) override {
+    if (bytes == 0) return {};
+    const auto size = static_cast<std::size_t>(bytes);
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+      throw MemoryError("not enough memory: the system refused " + size_text(bytes));
+    }
+    madvise(memory, size, MADV_HUGEPAGE);
+    return {static_cast<std::byte*>(memory), [size](std::byte* data) { munmap(data, size); }};
+  }
+  Buffer allocate_host(Index bytes) override { return allocate(bytes); }
+
+  void copy(std::byte* to, const std::byte* from, Index bytes) override {
+    std::memcpy(to, from, static_cast<std::size_t>(bytes));
+  }
+  void start_copy(std::byte* to, const std::byte* from, Index bytes) override {
+    copy(to, from, bytes);
+  }
+  void finish_copies() override {}
+
+  std::unique_ptr<Backend> make_backend(const Plan& plan, Memory memory) override {
+    return cpu::make_backend(plan, memory.pool, kernels_);
+  }
+
+  void dgemm(Index n, const double* a, const double* b, double* c) override {
+    blas::gemm<double>(n, n, n, 1, {a, n}, {b, n}, 0, c, n);
+  }
+
+ private:
+  cpu::Kernels kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> cpu::open_with(const Kernels& kernels) {
+  return std::make_unique<CpuDevice>(kernels);
+}
+
+std::unique_ptr<Device> open_cpu(CpuGemm gemm) {
+  cpu::Kernels kernels = cpu::usable_kernels().front();
+  if (gemm == CpuGemm::blas) {
+    kernels.fp64.multiply = nullptr;
+    kernels.fp32.multiply = nullptr;
+  }
+  return cpu::open_with(kernels);
+}
+
+}  // namespace tercet

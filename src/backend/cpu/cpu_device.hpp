@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/cpu/kernels.hpp"
+#include "backend/device.hpp"
+
+namespace tercet::cpu {
+
+/// As `open_cpu`, on any of the `usable_kernels`.
+std::unique_ptr<Device> open_with(const Kernels& kernels);
+
+}  // namespace tercet::cpu

@@ -1,0 +1,40 @@
+#include "backend/cpu/energy.hpp"
+#include "backend/cpu/kernels.hpp"
+#include "backend/cpu/multiply.hpp"
+
+namespace tercet::cpu {
+namespace {
+
+// With 32 registers, 16 hold sums; with 16, 8 do.
+[[gnu::target("avx512f,fma")]] void multiply_avx512(const Gemm& gemm,
+                                                    const Workbench<double>& bench) {
+  multiply<double, 8, 2, 2>(gemm, bench);
+}
+[[gnu::target("avx512f,fma")]] void multiply_avx512(const Gemm& gemm,
+                                                    const Workbench<float>& bench) {
+  multiply<float, 16, 1, 4>(gemm, bench);
+}
+template <class Real>
+[[gnu::target("avx2,fma")]] void multiply_avx2(const Gemm& gemm, const Workbench<Real>& bench) {
+  multiply<Real, 32 / sizeof(Real), 2, 1>(gemm, bench);
+}
+
+template <class Real>
+[[gnu::target("avx2,fma")]] double energy_avx2(const Cell& cell, int channel,
+                                               const Workbench<Real>& bench) {
+  return cell_energy(cell, channel, bench);
+}
+
+}  // namespace
+
+std::vector<Kernels> tuned_kernels() {
+  std::vector<Kernels> sets;
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return sets;
+  if (__builtin_cpu_supports("avx512f")) {
+    sets.push_back({"AVX-512", {multiply_avx512, energy_avx2}, {multiply_avx512, energy_avx2}});
+  }
+  sets.push_back({"AVX2", {multiply_avx2, energy_avx2}, {multiply_avx2, energy_avx2}});
+  return sets;
+}
+
+}  // namespace tercet::cpu

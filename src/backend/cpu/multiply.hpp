@@ -1,0 +1,82 @@
+#pragma once
+
+#include "backend/buffer.hpp"
+#include "backend/cpu/kernels.hpp"
+#include "backend/cpu/vector.hpp"
+
+// A GEMM on operands that the load has already packed, which BLAS would pack again on every call.
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' attributes.
+namespace tercet::cpu {
+
+constexpr int left_panel = Packing::cpu_granule;
+constexpr int right_panel = left_panel * left_panel;
+
+/// The part of a product that stays in registers: `Rows` vectors by `Panels` panels of L.
+template <class Real, int Lanes, int Rows, int Panels>
+[[gnu::always_inline]] inline void multiply_in_registers(const Gemm& gemm, const Real* right,
+                                                         const Real* left, Index left_stride,
+                                                         Real* product) {
+  constexpr int columns = Panels * left_panel;
+  const Index depth = gemm.depth;
+  const Index stride = gemm.rows;
+  Vector<Real, Lanes> sum[columns][Rows] = {};
+#pragma GCC unroll 16
+  for (int column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+    for (int row = 0; row < Rows; ++row)
+      __builtin_prefetch(product + column * stride + row * Lanes, 1);
+  }
+#pragma GCC unroll 2
+  for (Index kappa = 0; kappa < depth; ++kappa, right += right_panel, left += left_panel) {
+    Vector<Real, Lanes> r[Rows];
+#pragma GCC unroll 4
+    for (int row = 0; row < Rows; ++row) r[row] = vector_at<Lanes>(right + row * Lanes);
+#pragma GCC unroll 16
+    for (int column = 0; column < columns; ++column) {
+      const Real l = left[column / left_panel * left_stride + column % left_panel];
+#pragma GCC unroll 4
+      for (int row = 0; row < Rows; ++row) sum[column][row] += r[row] * l;
+    }
+  }
+  const auto sign = static_cast<Real>(gemm.sign);
+  const bool adds = gemm.adds;
+#pragma GCC unroll 16
+  for (int column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+    for (int row = 0; row < Rows; ++row) {
+      Real* target = product + column * stride + row * Lanes;
+      if (adds) sum[column][row] = vector_at<Lanes>(target) + sum[column][row] * sign;
+      store<Lanes>(target, sum[column][row]);
+    }
+  }
+}
+
+/// One stripe of rows, from `column` on: `Panels` panels at a time, then fewer for the rest.
+template <class Real, int Lanes, int Rows, int Panels>
+[[gnu::always_inline]] inline void multiply_stripe(const Gemm& gemm, const Real* right,
+                                                   const Real* left, Index full_depth,
+                                                   Real* product, Index column) {
+  for (; column + Panels * left_panel <= gemm.columns; column += Panels * left_panel) {
+    multiply_in_registers<Real, Lanes, Rows, Panels>(gemm, right, left + column * full_depth,
+                                                     left_panel * full_depth,
+                                                     product + column * gemm.rows);
+  }
+  if constexpr (Panels > 1) {
+    multiply_stripe<Real, Lanes, Rows, Panels / 2>(gemm, right, left, full_depth, product, column);
+  }
+}
+
+template <class Real, int Lanes, int Rows, int Panels>
+[[gnu::always_inline]] inline void multiply(const Gemm& gemm, const Workbench<Real>& bench) {
+  const Real* right = elements_at<Real>(bench.pool, gemm.right);
+  const Real* left = elements_at<Real>(bench.pool, gemm.left);
+  Real* product = bench.products + gemm.product / Index{sizeof(Real)};
+  for (Index row = 0; row < gemm.rows; row += Rows * Lanes) {
+    const Real* stripe = right + (row - row % right_panel) * bench.full_depth + row % right_panel;
+    multiply_stripe<Real, Lanes, Rows, Panels>(gemm, stripe, left, bench.full_depth, product + row,
+                                               0);
+  }
+}
+
+}  // namespace tercet::cpu
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,12 @@
+#include "backend/device.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet {
+
+bool built_with_cuda() { return false; }
+
+std::unique_ptr<Device> open_gpu(int /*rank_on_node*/) {
+  throw DeviceError("this tercet was built without CUDA; configure it with --with-cuda");
+}
+
+}  // namespace tercet

@@ -1,0 +1,138 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/cuda/cuda_backend.hpp"
+#include "backend/cuda/kernels.hpp"
+#include "backend/cuda/runtime.hpp"
+#include "base/text.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet {
+namespace {
+
+using cuda::check;
+
+/// Makes a GPU the current one while it lives. A caller that had chosen another gets it back.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int gpu) {
+    check(cudaGetDevice(&before_));
+    check(cudaSetDevice(gpu));
+  }
+  ~CurrentGpu() {
+    // Setting a device starts a context there, and every rank of a node would leave one on GPU 0.
+    if (before_ != 0) cudaSetDevice(before_);
+  }
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+
+ private:
+  int before_ = 0;
+};
+
+void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
+  if (status != cudaErrorMemoryAllocation) return check(status);
+  cudaGetLastError();  // It would be blamed on the next kernel.
+  throw MemoryError(
+      fmt::format("not enough memory: CUDA refused {} of {}", size_text(bytes), of_what));
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int gpu) : current_(gpu) {
+    cuda::check_kernels_load();
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, gpu));
+    int fp32_over_fp64 = 0;
+    check(
+        cudaDeviceGetAttribute(&fp32_over_fp64, cudaDevAttrSingleToDoublePrecisionPerfRatio, gpu));
+    info_.name = properties.name;
+    info_.is_gpu = true;
+    info_.is_slow_in_fp64 = fp32_over_fp64 > 4;
+    std::copy_n(properties.uuid.bytes, info_.id.size(), info_.id.begin());
+  }
+
+  [[nodiscard]] DeviceInfo info() const override { return info_; }
+
+  [[nodiscard]] Index free_memory() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    return static_cast<Index>(free);
+  }
+
+  Buffer allocate(Index bytes) override {
+    if (bytes == 0) return {};
+    void* memory = nullptr;
+    check_allocation(cudaMalloc(&memory, bytes), bytes, "device memory");
+    Buffer buffer(static_cast<std::byte*>(memory), cudaFree);
+    check(cudaMemsetAsync(memory, 0, bytes, immediate_.get()));
+    check(cudaStreamSynchronize(immediate_.get()));
+    return buffer;
+  }
+
+  Buffer allocate_host(Index bytes) override {
+    if (bytes == 0) return {};
+    void* memory = nullptr;
+    check_allocation(cudaMallocHost(&memory, bytes), bytes, "pinned host memory");
+    Buffer buffer(static_cast<std::byte*>(memory), cudaFreeHost);
+#pragma omp parallel for
+    for (Index done = 0; done < bytes; done += MiB) {
+      std::fill_n(buffer.get() + done, std::min(MiB, bytes - done), std::byte{0});
+    }
+    return buffer;
+  }
+
+  void copy(std::byte* to, const std::byte* from, Index bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, immediate_.get()));
+    check(cudaStreamSynchronize(immediate_.get()));
+  }
+  void start_copy(std::byte* to, const std::byte* from, Index bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, background_.get()));
+  }
+  void finish_copies() override { check(cudaStreamSynchronize(background_.get())); }
+
+  std::unique_ptr<Backend> make_backend(const Plan& plan, Memory memory) override {
+    return cuda::make_backend(plan, memory);
+  }
+
+  void dgemm(Index n, const double* a, const double* b, double* c) override {
+    if (!yardstick_) yardstick_ = cuda::make_cublas(immediate_.get());
+    const int size = narrow(n);
+    const double one = 1;
+    const double zero = 0;
+    check(cublasDgemm(yardstick_.get(), CUBLAS_OP_N, CUBLAS_OP_N, size, size, size, &one, a, size,
+                      b, size, &zero, c, size));
+    check(cudaStreamSynchronize(immediate_.get()));
+  }
+
+ private:
+  CurrentGpu current_;
+  DeviceInfo info_;
+  cuda::Stream immediate_ = cuda::make_stream();
+  cuda::Stream background_ = cuda::make_stream();
+  cuda::Cublas yardstick_;
+};
+
+}  // namespace
+
+bool built_with_cuda() { return true; }
+
+std::unique_ptr<Device> open_gpu(int rank_on_node) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) {
+    throw DeviceError("no usable GPU: no NVIDIA driver is installed");
+  }
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    throw DeviceError(std::string("no usable GPU: ") + cudaGetErrorString(status));
+  }
+  try {
+    return std::make_unique<CudaDevice>(rank_on_node % std::max(count, 1));
+  } catch (const DeviceError& error) {
+    throw DeviceError(std::string("no usable GPU: ") + error.what());
+  }
+}
+
+}  // namespace tercet

@@ -1,0 +1,211 @@
+// The energy pass. docs/method.md derives the sums over the orders of ijk.
+//
+// 64 threads take a cube of 8³ virtuals for one i ≥ j ≥ k, and each of them 2³ of its points. A
+// thread then finds neighbouring pairs in all six orders of (a,b,c), so it reads whole sectors and
+// transposes in its registers, with no shared memory and no barrier.
+#include <algorithm>
+#include <cub/block/block_reduce.cuh>
+
+#include "backend/cuda/kernels.hpp"
+#include "backend/cuda/runtime.hpp"
+
+namespace tercet::cuda {
+namespace {
+
+constexpr int side = Packing::gpu_granule;
+constexpr int threads_per_cube = 64;
+constexpr int cubes_per_block = 2;
+constexpr int block_size = threads_per_cube * cubes_per_block;
+
+template <class Real>
+using Two = std::array<Real, 2>;
+/// A thread's values, at 4c + 2b + a.
+template <class Real>
+using Eight = std::array<Real, 8>;
+
+__device__ Two<double> load_two(const double* memory) {
+  const double2 two = __ldg(reinterpret_cast<const double2*>(memory));
+  return {two.x, two.y};
+}
+__device__ Two<float> load_two(const float* memory) {
+  const float2 two = __ldg(reinterpret_cast<const float2*>(memory));
+  return {two.x, two.y};
+}
+__device__ Two<float> load_two(const __half* memory) {
+  const float2 two = __half22float2(__ldg(reinterpret_cast<const __half2*>(memory)));
+  return {two.x, two.y};
+}
+
+__device__ double divide(double x, double y) { return x / y; }
+__device__ float divide(float x, float y) { return __fdividef(x, y); }
+
+/// What one thread works on.
+struct Points {
+  Triple cube;
+  Triple corner;  ///< Of its 2³ points in the cube.
+  Triple ijk;
+  int plane;
+};
+
+/// W for the orbitals in order `o`: the sum of six products.
+template <class Element>
+__device__ __forceinline__ Eight<RealOf<Element>> gather(const Cell& cell, const Element* plane,
+                                                         const Points& at, int o) {
+  Eight<RealOf<Element>> w{};
+#pragma unroll
+  for (int v = 0; v < 6; ++v) {
+    const Cell::Patches x = cell.patches<side>(at.cube, v, at.ijk, compose(o, v));
+    const Triple corner = arranged(at.corner, v);
+    const Element* first = plane + x.first + corner[0] * x.stride + (corner[2] * side + corner[1]);
+#pragma unroll
+    for (int n = 0; n < 4; ++n) {
+      const int p = n / 2;
+      const int r = n % 2;
+      const auto two = load_two(first + p * x.stride + r * side);
+      const int point = (p << order(v, 0)) + (r << order(v, 2));
+      w[point] += two[0];
+      w[point + (1 << order(v, 1))] += two[1];
+    }
+  }
+  return w;
+}
+
+/// Adds one term of Z − W.
+template <class Element>
+__device__ __forceinline__ void add_singles(Eight<RealOf<Element>>& z,
+                                            const EnergyPass<Element>& pass, const Points& at,
+                                            const Triple& virtuals, const Triple& orbitals,
+                                            int term) {
+#pragma unroll
+  for (int n = 0; n < 3; ++n) {
+    const int b = n == 0 ? 1 : 0;
+    const int c = n == 2 ? 1 : 2;
+    const auto t =
+        load_two(pass.orbitals + pass.table.coefficient(at.plane, term, virtuals[n], orbitals[n]));
+    const Element* pair = reinterpret_cast<const Element*>(pass.pool + pass.cell.pair[n]) +
+                          pass.cell.template pair_patch<side>(at.cube, n, orbitals[b], orbitals[c],
+                                                              term, pass.table.no) +
+                          (at.corner[c] * side + at.corner[b]);
+    const std::array v{load_two(pair), load_two(pair + side)};
+#pragma unroll
+    for (int point = 0; point < 8; ++point) {
+      z[point] += t[point >> n & 1] * v[point >> c & 1][point >> b & 1];
+    }
+  }
+}
+
+template <class Element, bool IsCt>
+__device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, const Points& at) {
+  using Real = RealOf<Element>;
+  const Cell& cell = pass.cell;
+  Triple virtuals;
+  Triple orbitals;
+  Real eps_ijk = 0;
+#pragma unroll
+  for (int n = 0; n < 3; ++n) {
+    virtuals[n] = cell.first_virtual[n] + at.cube[n] * side + at.corner[n];
+    orbitals[n] = cell.first_occupied[n] + at.ijk[n];
+    eps_ijk += __ldg(pass.orbitals + pass.table.eps_h(orbitals[n]));
+  }
+  const Element* ket = pass.products + at.plane * cell.plane_size;
+  const Element* bra = ket + pass.table.planes * cell.plane_size;
+
+  Eight<Real> dot{};
+  Two<Eight<Real>> w_sum{};  // Over the even and the odd orders.
+  Two<Eight<Real>> z_sum{};
+#pragma unroll
+  for (int o = 0; o < 6; ++o) {
+    Eight<Real> z = gather(cell, ket, at, o);
+    const Eight<Real> w = IsCt ? gather(cell, bra, at, o) : z;
+    // The first term stands outside the loop so that its loads go out with those above.
+    add_singles(z, pass, at, virtuals, arranged(orbitals, o), 0);
+#pragma unroll 1
+    for (int term = 1; term < pass.table.terms; ++term) {
+      add_singles(z, pass, at, virtuals, arranged(orbitals, o), term);
+    }
+#pragma unroll
+    for (int point = 0; point < 8; ++point) {
+      dot[point] += w[point] * z[point];
+      w_sum[o / 3][point] += w[point];
+      z_sum[o / 3][point] += z[point];
+    }
+  }
+
+  const Real* eps_p = pass.orbitals + pass.table.eps_p(0);
+  const std::array eps{load_two(eps_p + virtuals[0]), load_two(eps_p + virtuals[1]),
+                       load_two(eps_p + virtuals[2])};
+  Real sum = 0;
+#pragma unroll
+  for (int point = 0; point < 8; ++point) {
+    const Real z_even = z_sum[0][point];
+    const Real z_odd = z_sum[1][point];
+    sum += divide(3 * dot[point] + w_sum[0][point] * (z_even - 2 * z_odd) +
+                      w_sum[1][point] * (z_odd - 2 * z_even),
+                  eps_ijk - eps[0][point & 1] - eps[1][point >> 1 & 1] - eps[2][point >> 2]);
+  }
+  return cell.weight(at.cube, at.ijk) * sum;
+}
+
+/// Adds every thread's `value` to `total`, in an order that is the same in every run.
+__device__ void add_up(double value, PartialSums& sums, double& total) {
+  using Reduce = cub::BlockReduce<double, block_size>;
+  __shared__ Reduce::TempStorage storage;
+  __shared__ bool is_last;
+  value = Reduce(storage).Sum(value);
+  if (threadIdx.x == 0) {
+    sums.of_block[blockIdx.x] = value;
+    __threadfence();
+    is_last = atomicInc(&sums.blocks_done, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  if (!is_last) return;
+  value = 0;
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_size) {
+    value += __ldcg(&sums.of_block[block]);
+  }
+  value = Reduce(storage).Sum(value);
+  if (threadIdx.x == 0) total += value;
+}
+
+template <class Element>
+constexpr int blocks_per_multiprocessor = std::is_same_v<Element, double> ? 2 : 4;
+
+template <class Element, bool IsCt>
+__global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>)
+    energy_kernel(const __grid_constant__ EnergyPass<Element> pass) {
+  const unsigned cubes = pass.cell.cubes.count();
+  const unsigned items = cubes * pass.cell.occupied.count();
+  const int lane = threadIdx.x % threads_per_cube;
+  Points at;
+  at.corner = {lane % 4 * 2, lane / 4 % 4 * 2, lane / 16 * 2};
+  double energy = 0;
+  for (unsigned item = blockIdx.x * cubes_per_block + threadIdx.x / threads_per_cube; item < items;
+       item += gridDim.x * cubes_per_block) {
+    at.cube = pass.cell.cubes.at(item % cubes);
+    at.ijk = pass.cell.occupied.at(item / cubes);
+#pragma unroll 1
+    for (at.plane = 0; at.plane < pass.table.planes; ++at.plane) {
+      energy += energy_of<Element, IsCt>(pass, at);
+    }
+  }
+  add_up(energy, *pass.sums, *pass.energy);
+}
+
+}  // namespace
+
+template <class Element>
+void launch_energy(const EnergyPass<Element>& pass, cudaStream_t stream) {
+  const Index items = Index{pass.cell.cubes.count()} * pass.cell.occupied.count();
+  const auto blocks = static_cast<unsigned>(
+      std::min<Index>(ceil_div(items, cubes_per_block), PartialSums::capacity));
+  const auto kernel =
+      pass.channel == 0 ? energy_kernel<Element, false> : energy_kernel<Element, true>;
+  kernel<<<blocks, block_size, 0, stream>>>(pass);
+  check(cudaGetLastError());
+}
+
+template void launch_energy(const EnergyPass<double>&, cudaStream_t);
+template void launch_energy(const EnergyPass<__half>&, cudaStream_t);
+
+}  // namespace tercet::cuda

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cuda_fp16.h>
+#include <cuda_runtime_api.h>
+
+#include <span>
+#include <type_traits>
+
+#include "backend/cell.hpp"
+#include "backend/orbitals.hpp"
+#include "backend/run.hpp"
+#include "backend/vertex.hpp"
+
+// The launchers of our kernels, for Element = double and __half.
+namespace tercet::cuda {
+
+/// The type in which the energy pass computes with elements.
+template <class Element>
+using RealOf = std::conditional_t<std::is_same_v<Element, double>, double, float>;
+
+/// Where the blocks of one energy pass leave their sums for the last of them to add up.
+struct PartialSums {
+  static constexpr unsigned capacity = 8192;
+
+  std::array<double, capacity> of_block;
+  unsigned blocks_done;  ///< Zero between launches.
+};
+
+template <class Element>
+struct EnergyPass {
+  Cell cell;
+  OrbitalTable table;
+  int channel;  ///< From which the conjugated W comes.
+  std::byte* pool;
+  const Element* products;
+  const RealOf<Element>* orbitals;
+  PartialSums* sums;
+  double* energy;  ///< The cell's energy is added to it.
+};
+
+template <class Element>
+void launch_energy(const EnergyPass<Element>& pass, cudaStream_t stream);
+
+/// Stores those of `runs`, which lie in pinned memory, that belong in the pool.
+template <class Element>
+void launch_store(std::span<const Run> runs, std::byte* pool, cudaStream_t stream);
+
+template <class Element>
+void launch_pack(const VertexWork& work, const double* integrals, double scale, std::byte* pool,
+                 cudaStream_t stream);
+
+/// Throws DeviceError if this build has no code for the current GPU.
+void check_kernels_load();
+
+}  // namespace tercet::cuda

@@ -1,0 +1,50 @@
+#include "backend/cuda/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "tercet/error.hpp"
+
+namespace tercet::cuda {
+namespace {
+
+[[noreturn]] void fail(const char* library, const char* message, const char* file, int line) {
+  throw DeviceError(fmt::format("{}: {} (at {}:{})", library, message,
+                                std::filesystem::path(file).filename().string(), line));
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* file, int line) {
+  if (status != cudaSuccess) fail("CUDA", cudaGetErrorString(status), file, line);
+}
+
+void check(cublasStatus_t status, const char* file, int line) {
+  if (status != CUBLAS_STATUS_SUCCESS) fail("cuBLAS", cublasGetStatusString(status), file, line);
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return Stream(stream);
+}
+
+Cublas make_cublas(cudaStream_t stream) {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle));
+  Cublas cublas(handle);
+  check(cublasSetStream(handle, stream));
+  // Or a GEMM with FP16 results might also add in FP16.
+  check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+  return cublas;
+}
+
+bool is_idle(cudaStream_t stream) {
+  const cudaError_t status = cudaStreamQuery(stream);
+  if (status == cudaErrorNotReady) return false;
+  check(status);
+  return true;
+}
+
+}  // namespace tercet::cuda

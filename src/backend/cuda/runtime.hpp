@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <type_traits>
+
+namespace tercet::cuda {
+
+/// Throws DeviceError with the library's message and the call site.
+void check(cudaError_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
+void check(cublasStatus_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
+
+template <class Handle, auto Destroy>
+struct Destroyer {
+  void operator()(Handle handle) const { Destroy(handle); }
+};
+template <class Handle, auto Destroy>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
+
+using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
+using Cublas = Owner<cublasHandle_t, cublasDestroy>;
+
+/// Non-blocking, so that it runs beside NCCL on the default stream.
+Stream make_stream();
+Cublas make_cublas(cudaStream_t stream);
+
+/// Whether all work on `stream` is done.
+bool is_idle(cudaStream_t stream);
+
+}  // namespace tercet::cuda

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "backend/backend.hpp"
+#include "backend/buffer.hpp"
+#include "plan/plan.hpp"
+#include "tercet/options.hpp"
+
+namespace tercet {
+
+struct DeviceInfo {
+  std::string name;
+  bool is_gpu = false;
+  bool has_panel_kernel = false;
+  bool is_slow_in_fp64 = false;
+  std::array<char, 16> id{};  ///< Equal for ranks that share a GPU.
+};
+
+/// The memory of one pass on one rank.
+struct Memory {
+  std::byte* pool = nullptr;
+  std::byte* host_tier = nullptr;
+};
+
+/// What one rank computes on: a GPU, or its share of a CPU.
+class Device {
+ public:
+  Device() = default;
+  virtual ~Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  [[nodiscard]] virtual DeviceInfo info() const = 0;
+  /// Free bytes, for all ranks that use the device.
+  [[nodiscard]] virtual Index free_memory() const = 0;
+
+  /// Zeros in the device's memory. Throws MemoryError.
+  virtual Buffer allocate(Index bytes) = 0;
+  /// Zeros in host memory that the device reaches at full speed. Throws MemoryError.
+  virtual Buffer allocate_host(Index bytes) = 0;
+
+  /// Between any two kinds of memory. It does not wait for a back end's computation.
+  virtual void copy(std::byte* to, const std::byte* from, Index bytes) = 0;
+  /// Likewise, but may return at once.
+  virtual void start_copy(std::byte* to, const std::byte* from, Index bytes) = 0;
+  virtual void finish_copies() = 0;
+
+  /// `plan`, `memory` and this device must outlive the result.
+  virtual std::unique_ptr<Backend> make_backend(const Plan& plan, Memory memory) = 0;
+
+  /// c = a · b for n × n doubles by the vendor's library: the yardstick of the benchmarks.
+  virtual void dgemm(Index n, const double* a, const double* b, double* c) = 0;
+};
+
+std::unique_ptr<Device> open_cpu(CpuGemm gemm = CpuGemm::automatic);
+
+/// Whether this build has the CUDA back end.
+bool built_with_cuda();
+
+/// The GPU for this rank of its node. Throws DeviceError, saying why there is none.
+std::unique_ptr<Device> open_gpu(int rank_on_node);
+
+}  // namespace tercet

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/layout.hpp"
+
+namespace tercet {
+
+/// The small tensors, which every rank has whole.
+struct Orbitals {
+  std::vector<double> eps_h;
+  std::vector<double> eps_p;
+  std::vector<double> t1;    ///< [plane][i][a]
+  std::vector<double> fock;  ///< Likewise, or empty.
+};
+
+/// Powers of two by which values are stored, so that they lie well within the range of FP16.
+struct Scales {
+  double amplitudes = 1;
+  double integrals = 1;
+  double gemm = 1;  ///< The factor in the GEMMs.
+
+  [[nodiscard]] double products() const { return amplitudes * integrals * gemm; }
+};
+
+/// Where the energy pass finds its small inputs, in the array that `tabulate` makes.
+///
+/// A plane of Z − W is a sum of terms coefficient[a,i] · pair[b,c,j,k], one for each part of the
+/// pair slice. That covers t1 and the Fock block, real and complex, in one loop.
+struct OrbitalTable {
+  explicit OrbitalTable(const Layout& layout);
+
+  Index no;
+  Index virtuals;  ///< Padded.
+  int planes;
+  int terms;
+
+  [[nodiscard]] constexpr Index eps_p(Index a) const { return a; }
+  [[nodiscard]] constexpr Index coefficient(int plane, int term, Index a, Index i) const {
+    return (1 + (plane * terms + term) * no + i) * virtuals + a;
+  }
+  [[nodiscard]] constexpr Index eps_h(Index i) const { return coefficient(planes, 0, 0, 0) + i; }
+};
+
+std::vector<double> tabulate(const Orbitals& orbitals, const Layout& layout, const Scales& scales);
+
+}  // namespace tercet
