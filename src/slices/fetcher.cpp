@@ -1,0 +1,119 @@
+#include "slices/fetcher.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "comm/postbox.hpp"
+#include "profile/range.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr std::string_view what = "the request for slices";
+
+}  // namespace
+
+Fetcher::Fetcher(const Plan& plan, Memory memory, Device& device, Transport& transport,
+                 const Communicator& comm)
+    : plan_(plan), memory_(memory), device_(device), transport_(transport), comm_(comm) {}
+
+void Fetcher::preload(std::span<const Fetch> fetches) {
+  constexpr Index at_once = 128;
+  const Index count = std::ssize(fetches);
+  const Index most = comm_.reduced(Communicator::Op::max, count, what);
+  for (Index done = 0; done < most; done += at_once) {
+    const profile::Range range("exchange");
+    const Index begin = std::min(done, count);
+    agree(fetches.subspan(begin, std::min(at_once, count - begin)), {});
+    start(phases_[0]);
+    finish_phase();
+  }
+}
+
+void Fetcher::start(const Step& step) {
+  if (plan_.holds_everything()) return;
+  const profile::Range range("exchange");
+  agree(step.early, step.late);
+  start(phases_[0]);
+}
+
+void Fetcher::finish() {
+  if (plan_.holds_everything()) return;
+  const profile::Range range("exchange");
+  finish_phase();
+  start(phases_[1]);
+  finish_phase();
+}
+
+void Fetcher::agree(std::span<const Fetch> early, std::span<const Fetch> late) {
+  for (Phase& phase : phases_) {
+    phase.exchange.sends.clear();
+    phase.exchange.receives.clear();
+    phase.copies.clear();
+  }
+  asked_.clear();
+  list(early, false);
+  list(late, true);
+
+  // Stable, as an owner answers in the order in which it is asked.
+  std::stable_sort(asked_.begin(), asked_.end(),
+                   [](const Request& x, const Request& y) { return x.owner < y.owner; });
+  std::vector<Index> outgoing(comm_.size());
+  for (const Request& request : asked_) ++outgoing[request.owner];
+  const std::vector<Index> incoming = comm_.transpose(outgoing, what);
+  asked_of_us_.resize(std::accumulate(incoming.begin(), incoming.end(), Index{0}));
+
+  Postbox postbox(comm_, Tag::request, what);
+  Request* to_send = asked_.data();
+  Request* to_receive = asked_of_us_.data();
+  for (int peer = 0; peer < comm_.size(); ++peer) {
+    if (incoming[peer] > 0)
+      postbox.receive(peer, std::as_writable_bytes(std::span(to_receive, incoming[peer])));
+    if (outgoing[peer] > 0) postbox.send(peer, std::as_bytes(std::span(to_send, outgoing[peer])));
+    to_receive += incoming[peer];
+    to_send += outgoing[peer];
+  }
+  postbox.wait_for_all();
+
+  const Request* request = asked_of_us_.data();
+  for (int peer = 0; peer < comm_.size(); ++peer) {
+    for (Index n = 0; n < incoming[peer]; ++n, ++request) {
+      phases_[request->is_late].exchange.sends.push_back(
+          {peer, own(request->offset, request->on_host != 0), request->bytes});
+      bytes_sent_ += request->bytes;
+    }
+  }
+}
+
+void Fetcher::list(std::span<const Fetch> fetches, bool is_late) {
+  Phase& phase = phases_[is_late ? 1 : 0];
+  for (const Fetch& fetch : fetches) {
+    const Shelf& shelf = plan_.shelves[fetch.slice.kind];
+    for (Index block = 0; block < shelf.blocks_per_slice; ++block) {
+      const Home home = plan_.home(fetch.slice, block);
+      std::byte* place = memory_.pool + fetch.place + block * shelf.block_bytes;
+      if (home.rank == comm_.rank()) {
+        phase.copies.push_back({place, own(home.offset, home.on_host), shelf.block_bytes});
+      } else {
+        phase.exchange.receives.push_back({home.rank, place, shelf.block_bytes});
+        asked_.push_back({home.offset, shelf.block_bytes, home.rank, home.on_host, is_late});
+      }
+    }
+  }
+}
+
+void Fetcher::start(const Phase& phase) {
+  transport_.start(phase.exchange);
+  for (const Copy& copy : phase.copies) device_.start_copy(copy.to, copy.from, copy.bytes);
+}
+
+void Fetcher::finish_phase() {
+  transport_.finish();
+  device_.finish_copies();
+}
+
+std::byte* Fetcher::own(Index offset, bool on_host) const {
+  return (on_host ? memory_.host_tier : memory_.pool) + offset;
+}
+
+}  // namespace tercet
