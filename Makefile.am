@@ -42,6 +42,7 @@ CLEANFILES = $(cuda_dependencies)
 
 include src/base/module.mk
 include src/input/module.mk
+include src/host/module.mk
 include src/comm/module.mk
 include src/plan/module.mk
 include src/slices/module.mk
@@ -49,6 +50,7 @@ include src/transport/module.mk
 include src/backend/module.mk
 include src/profile/module.mk
 include src/checkpoint/module.mk
+include src/mixed/module.mk
 include src/engine/module.mk
 include src/api/module.mk
 include src/cli/module.mk

@@ -24,8 +24,7 @@ libcli_a_SOURCES = \
   src/cli/version.cpp \
   src/cli/version.hpp
 
-# Becomes bin_PROGRAMS once the engine links; until then, `make tercet`.
-EXTRA_PROGRAMS = tercet
+bin_PROGRAMS += tercet
 tercet_SOURCES = \
   src/cli/atrip.cpp \
   src/cli/atrip.hpp \

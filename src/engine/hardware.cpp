@@ -1,0 +1,95 @@
+#include "engine/hardware.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "host/memory.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr std::string_view what = "the start";
+
+/// If one rank has no GPU, none uses one.
+std::unique_ptr<Device> open_device(const Options& options, const Communicator& comm,
+                                    const Hardware::Warn& warn) {
+  const bool is_automatic = options.backend == BackendChoice::automatic;
+  if (options.backend == BackendChoice::cuda || (is_automatic && built_with_cuda())) {
+    try {
+      std::unique_ptr<Device> gpu;
+      comm.together(what, [&] { gpu = open_gpu(comm.rank_on_node()); });
+      return gpu;
+    } catch (const DeviceError& error) {
+      if (!is_automatic) throw;
+      warn(fmt::format("{}; using the CPU", error.what()));
+    }
+  }
+  return open_cpu(options.cpu_gemm);
+}
+
+/// What was asked, or else the default share, as far as `free` goes beyond a reserve.
+Index budget(std::optional<Index> asked, Index free, Index reserve, double default_share) {
+  const Index usable = std::max<Index>(0, free - std::min(reserve, free / 2));
+  return std::min(usable,
+                  asked.value_or(static_cast<Index>(default_share * static_cast<double>(free))));
+}
+
+}  // namespace
+
+Hardware::Hardware(const Options& options, const Communicator& comm, const Warn& warn)
+    : options_(options),
+      comm_(comm),
+      threads_(host::choose_threads(options.threads, comm)),
+      thread_setting_(threads_),
+      device_(open_device(options, comm, warn)),
+      transport_choice_(choose_transport(options.transport, *device_, comm)),
+      transport_(open_transport(transport_choice_, *device_, comm)) {
+  const Index cores = comm.reduced(Communicator::Op::min, Index{host::usable_cores()}, what);
+  if (threads_ > cores) {
+    warn(fmt::format(
+        "{} threads share {} {} on a rank; bind ranks to more (srun --cpus-per-task, mpirun "
+        "--bind-to none), or use fewer threads",
+        threads_, cores, cores == 1 ? "core" : "cores"));
+  }
+  if (device_->info().is_slow_in_fp64 && options.precision == Precision::fp64) {
+    warn("this GPU is slow in FP64; --precision mixed is many times faster, and reports its error");
+  }
+}
+
+Machine Hardware::machine() const {
+  const DeviceInfo info = device_->info();
+  // Once this has returned, all ranks have taken what they need besides their pools.
+  const auto ids = comm_.gather(info.id, what);
+  const auto& neighbours = comm_.neighbours();
+  const auto on_device = std::count_if(neighbours.begin(), neighbours.end(),
+                                       [&](int rank) { return ids[rank] == info.id; });
+  // The load's buffers and MPI lie outside the pool, and so do NCCL's connections.
+  constexpr Index reserve = 400 * MiB;
+  const Index host_share =
+      std::min(host::free_memory() / std::ssize(neighbours), host::free_address_space());
+  const Index connections =
+      transport_choice_ == TransportChoice::nccl ? comm_.size() * (4 * MiB) : 0;
+
+  std::array<Index, 3> limits{budget(options_.memory, host_share, reserve, 0.8), 0,
+                              info.has_panel_kernel ? 1 : 0};
+  if (info.is_gpu) {
+    comm_.together(what, [&] {
+      limits[0] =
+          budget(options_.memory, device_->free_memory() / on_device, reserve + connections, 0.9);
+    });
+    limits[1] = budget(options_.host_memory, host_share, reserve, 0.8);
+  }
+  comm_.reduce(Communicator::Op::min, std::span<Index>(limits), what);
+  return {.ranks = comm_.size(),
+          .is_gpu = info.is_gpu,
+          .threads = threads_,
+          .has_panel_kernel = limits[2] != 0,
+          .memory = limits[0],
+          .host_memory = limits[1],
+          .cache = options_.cache,
+          .overlap = options_.overlap};
+}
+
+}  // namespace tercet

@@ -1,0 +1,137 @@
+#include "engine/pass.hpp"
+
+#include <utility>
+
+#include "engine/results.hpp"
+#include "profile/range.hpp"
+
+namespace tercet {
+namespace {
+
+/// Adds the time that it lives to a total.
+class Timer {
+ public:
+  explicit Timer(double& total) : total_(total) {}
+  ~Timer() { total_ += clock_.seconds(); }
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+
+ private:
+  double& total_;
+  Stopwatch clock_;
+};
+
+}  // namespace
+
+Pass::Pass(const Plan& plan, const Hardware& hardware, const Communicator& comm,
+           Supervisor& supervisor, Tally& tally)
+    : plan_(plan), hardware_(hardware), comm_(comm), supervisor_(supervisor), tally_(tally) {
+  Device& device = hardware.device();
+  comm.together("the allocation of the pool", [&] {
+    pool_ = device.allocate(plan_.pool_bytes);
+    host_tier_ = device.allocate_host(plan_.host_bytes);
+    const Memory memory{pool_.get(), host_tier_.get()};
+    backend_ = device.make_backend(plan_, memory);
+    fetcher_.emplace(plan_, memory, device, hardware.transport(), comm);
+  });
+}
+
+Loaded Pass::load(Source& source, LoadRequest request) {
+  const Timer timer(tally_.load_seconds);
+  request.should_stop = [&] {
+    supervisor_.vote({}, "the load");
+    return supervisor_.is_stopped();
+  };
+  const Loaded loaded = tercet::load(source, request, plan_, hardware_.device(), *backend_, comm_);
+  tally_.bytes_sent += loaded.bytes_sent;
+  return loaded;
+}
+
+void Pass::run(const Share& share, const Orbitals& orbitals, const Scales& scales,
+               std::vector<FinishedTask>& finished, const Hooks& hooks) {
+  Schedule schedule(plan_, share, comm_.rank());
+  const Index sent_before = fetcher_->bytes_sent();
+  warm_up(schedule, orbitals, scales);
+  const Index sent_before_loop = fetcher_->bytes_sent();
+
+  unshared_.reserve(share.size());
+  double flop = 0;
+  for (Index n = 0; n < share.size(); ++n) flop += plan_.layout.flop(share.at(n));
+  // This also lines the ranks up, so that all clocks start together.
+  loop(schedule, comm_.reduced(Communicator::Op::sum, flop, "the warm-up"), finished, hooks);
+
+  tally_.bytes_sent += fetcher_->bytes_sent() - sent_before;
+  tally_.bytes_sent_in_loop += fetcher_->bytes_sent() - sent_before_loop;
+}
+
+void Pass::warm_up(Schedule& schedule, const Orbitals& orbitals, const Scales& scales) {
+  const profile::Range range("warm-up");
+  const Timer timer(tally_.warmup_seconds);
+  comm_.together("the warm-up", [&] { backend_->prepare(orbitals, scales); });
+  hardware_.transport().warm_up(scratch());
+  fetcher_->preload(schedule.preload());
+}
+
+void Pass::loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>& finished,
+                const Hooks& hooks) {
+  const profile::Range range("loop");
+  const Timer timer(tally_.loop_seconds);
+  const Stopwatch clock;
+  const std::function<void()> poll = [&] { fetcher_->poll(); };
+  Step step;  // The first is empty: it only waits for the slices of the second.
+  Step next;
+  double flop = 0;
+  for (bool goes_on = true; goes_on; std::swap(step, next)) {
+    schedule.next(next);
+    {
+      const Timer waiting(tally_.wait_seconds);
+      fetcher_->start(next);
+    }
+    backend_->compute(step, poll);
+    {
+      const Timer waiting(tally_.wait_seconds);
+      fetcher_->finish();
+    }
+    flop += record(step);
+
+    const Supervisor::Verdict verdict =
+        supervisor_.vote({!next.tasks.empty(), hooks.is_save_due(), flop}, "the end of a step");
+    goes_on = verdict.has_work && !supervisor_.is_stopped();
+    if (verdict.save || !goes_on) {
+      take_energies();
+      share_results(unshared_, finished, hardware_.transport(), scratch(), comm_);
+      unshared_.clear();
+      with_energy_ = 0;
+      if (goes_on) hooks.save();
+    }
+    if (hooks.reports_progress && verdict.flop > 0) {
+      const double seconds = clock.seconds();
+      const double fraction = verdict.has_work ? verdict.flop / total_flop : 1;
+      supervisor_.report(
+          {fraction, seconds, seconds / fraction - seconds, verdict.flop / seconds / 1e9});
+    }
+  }
+}
+
+double Pass::record(const Step& step) {
+  double flop = 0;
+  for (const PlacedTask& placed : step.tasks) {
+    unshared_.push_back({placed.task, {}});
+    flop += plan_.layout.flop(placed.task);
+  }
+  tally_.tasks += std::ssize(step.tasks);
+  tally_.flop += flop;
+  const auto held = static_cast<Index>(unshared_.size() - with_energy_);
+  if (held + plan_.batch > Plan::energy_capacity) take_energies();
+  return flop;
+}
+
+void Pass::take_energies() {
+  for (const Energy& energy : backend_->take_energies()) unshared_[with_energy_++].energy = energy;
+}
+
+std::span<std::byte> Pass::scratch() const {
+  return {pool_.get() + plan_.scratch.offset, static_cast<std::size_t>(plan_.scratch.bytes)};
+}
+
+}  // namespace tercet

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/hardware.hpp"
+#include "engine/reporting.hpp"
+#include "engine/supervisor.hpp"
+#include "plan/schedule.hpp"
+#include "slices/fetcher.hpp"
+#include "slices/loader.hpp"
+
+namespace tercet {
+
+/// One plan at work: its pool, loaded in one precision, and the loop over tasks. All calls are
+/// collective.
+class Pass {
+ public:
+  struct Hooks {
+    std::function<bool()> is_save_due;
+    /// Called when the list of finished tasks is up to date.
+    std::function<void()> save;
+    bool reports_progress = true;
+  };
+
+  /// Allocates all that the loop will need.
+  Pass(const Plan& plan, const Hardware& hardware, const Communicator& comm, Supervisor& supervisor,
+       Tally& tally);
+
+  /// `should_stop` of the request is filled in here.
+  Loaded load(Source& source, LoadRequest request);
+
+  /// Runs this rank's share, until it is done or the run is stopped. What all ranks have finished
+  /// is merged into `finished`, which stays sorted.
+  void run(const Share& share, const Orbitals& orbitals, const Scales& scales,
+           std::vector<FinishedTask>& finished, const Hooks& hooks);
+
+ private:
+  void warm_up(Schedule& schedule, const Orbitals& orbitals, const Scales& scales);
+  void loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>& finished,
+            const Hooks& hooks);
+  /// Returns the step's counted work.
+  double record(const Step& step);
+  void take_energies();
+  [[nodiscard]] std::span<std::byte> scratch() const;
+
+  Plan plan_;
+  const Hardware& hardware_;
+  const Communicator& comm_;
+  Supervisor& supervisor_;
+  Tally& tally_;
+  Buffer pool_;
+  Buffer host_tier_;
+  std::unique_ptr<Backend> backend_;
+  std::optional<Fetcher> fetcher_;  ///< After the memory, as it must let go of it first.
+
+  std::vector<FinishedTask> unshared_;  ///< Finished here, and not yet known to the other ranks.
+  std::size_t with_energy_ = 0;         ///< The rest have theirs still in the back end.
+};
+
+}  // namespace tercet

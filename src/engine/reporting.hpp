@@ -1,0 +1,33 @@
+#pragma once
+
+#include "comm/communicator.hpp"
+#include "mixed/sample.hpp"
+#include "plan/planner.hpp"
+#include "tercet/report.hpp"
+
+namespace tercet {
+
+/// What the passes of one rank have done and spent so far.
+struct Tally {
+  Index tasks = 0;
+  double flop = 0;
+  double load_seconds = 0;
+  double warmup_seconds = 0;
+  double loop_seconds = 0;
+  double wait_seconds = 0;
+  Index bytes_sent = 0;
+  Index bytes_sent_in_loop = 0;
+};
+
+/// Enters the sizes, tiles and memory.
+void describe(const Plans& plans, Report& report);
+
+/// Enters work, times and bytes. Only the first pass counts as work: the sample of a mixed run
+/// adds to the time and the bytes alone. Collective.
+void enter_costs(const Tally& first_pass, const Tally& all_passes, double setup_seconds,
+                 double sample_seconds, const Communicator& comm, Report& report);
+
+/// Makes the report complete. Throws InputError if the energy is not finite.
+void enter_result(const Estimate& result, const Options& options, Report& report);
+
+}  // namespace tercet

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plan/task.hpp"
+#include "transport/transport.hpp"
+
+namespace tercet {
+
+/// Merges every rank's `mine` into every rank's `finished`, which stays sorted by task. Collective.
+void share_results(std::span<const FinishedTask> mine, std::vector<FinishedTask>& finished,
+                   Transport& transport, std::span<std::byte> scratch, const Communicator& comm);
+
+/// In task order, so that it does not depend on who ran what, and with compensation.
+Energy total_energy(std::span<const FinishedTask> finished);
+
+}  // namespace tercet

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/stopwatch.hpp"
+#include "comm/communicator.hpp"
+#include "tercet/report.hpp"
+
+namespace tercet {
+
+/// Stands between a run and its caller: passes news on, and has the ranks agree on when to stop.
+/// An exception from one of the caller's functions stops the run too, and all ranks throw at its
+/// end.
+class Supervisor {
+ public:
+  /// What the ranks agree on between two steps.
+  struct Verdict {
+    bool has_work = false;  ///< Some rank has.
+    bool save = false;
+    double flop = 0;  ///< The sum.
+  };
+
+  Supervisor(const Observer& observer, std::optional<double> time_limit, const Communicator& comm)
+      : observer_(observer), time_limit_(time_limit), comm_(comm) {}
+
+  void announce(const Report& plan) { tell(observer_.on_plan, plan); }
+  void report(const Progress& progress) { tell(observer_.on_progress, progress); }
+  void warn(const std::string& message) { tell(observer_.on_warning, message); }
+
+  /// Combines this rank's view with the others', and settles `is_stopped`. Collective.
+  Verdict vote(const Verdict& mine, std::string_view what);
+  [[nodiscard]] bool is_stopped() const { return is_stopped_; }
+  /// Throws what the caller's functions threw. Collective.
+  void finish() const;
+
+  /// Since the run began.
+  [[nodiscard]] double seconds() const { return clock_.seconds(); }
+
+ private:
+  template <class News>
+  void tell(const std::function<void(const News&)>& listener, const News& news) {
+    try {
+      if (comm_.is_root() && listener && !failure_) listener(news);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+  bool wants_to_stop();
+
+  const Observer& observer_;
+  std::optional<double> time_limit_;
+  const Communicator& comm_;
+  Stopwatch clock_;
+  std::exception_ptr failure_;
+  bool is_stopped_ = false;
+};
+
+}  // namespace tercet

@@ -1,0 +1,87 @@
+#include "mixed/sample.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/hash.hpp"
+
+namespace tercet {
+namespace {
+
+/// This part of a sample is drawn evenly, to catch tasks whose energy low precision has lost.
+constexpr double even_part = 0.15;
+/// 99% of a normal distribution lies within 2.58 deviations, but the errors' tails are heavier.
+constexpr double deviations = 3;
+
+double magnitude(const FinishedTask& task) {
+  return std::abs(task.energy.t) + std::abs(task.energy.ct);
+}
+
+const FinishedTask* find(std::span<const FinishedTask> sorted, const Task& task) {
+  const auto found = std::partition_point(sorted.begin(), sorted.end(),
+                                          [&](const FinishedTask& x) { return x.task < task; });
+  return found != sorted.end() && found->task == task ? &*found : nullptr;
+}
+
+}  // namespace
+
+Sample::Sample(std::span<const FinishedTask> rough, double size, std::uint64_t seed)
+    : rough_(rough), seed_(mix(seed)) {
+  double total = 0;
+  for (const FinishedTask& task : rough)
+    total += std::isfinite(magnitude(task)) ? magnitude(task) : 0;
+  least_chance_ = (total > 0 ? even_part : 1) * size / static_cast<double>(rough.size());
+  if (total > 0) chance_per_hartree_ = (1 - even_part) * size / total;
+}
+
+double Sample::chance(const FinishedTask& task) const {
+  if (!std::isfinite(magnitude(task))) return 1;
+  return std::min(1.0, least_chance_ + chance_per_hartree_ * magnitude(task));
+}
+
+bool Sample::holds(const FinishedTask& task) const {
+  std::uint64_t hash = seed_;
+  for (const std::int32_t tile : {task.task.a, task.task.b, task.task.c}) {
+    hash = mix(hash + static_cast<std::uint64_t>(tile));
+  }
+  return unit_interval(hash) < chance(task);
+}
+
+std::vector<Task> Sample::missing_from(std::span<const FinishedTask> exact) const {
+  std::vector<Task> missing;
+  for (const FinishedTask& task : rough_) {
+    if (holds(task) && find(exact, task.task) == nullptr) missing.push_back(task.task);
+  }
+  return missing;
+}
+
+Estimate Sample::estimate(std::span<const FinishedTask> exact) const {
+  Energy sum;
+  Energy variance;
+  for (const FinishedTask& task : rough_) {
+    if (!holds(task)) {
+      sum += task.energy;
+      continue;
+    }
+    const Energy& truth = find(exact, task.task)->energy;
+    const double p = chance(task);
+    if (p == 1) {
+      sum += truth;
+      continue;
+    }
+    const Energy correction{(truth.t - task.energy.t) / p, (truth.ct - task.energy.ct) / p};
+    sum += task.energy;
+    sum += correction;
+    variance += {(1 - p) * correction.t * correction.t, (1 - p) * correction.ct * correction.ct};
+  }
+  return {sum, deviations * std::sqrt(std::max(variance.t, variance.ct))};
+}
+
+double next_sample_size(double size, double error, double tolerance) {
+  // The error falls at least as the root of the size. Each round costs a load or a warm-up, so aim
+  // a little past the mark.
+  const double ratio = error / tolerance;
+  return size * std::clamp(1.2 * ratio * ratio, 1.5, 4.0);
+}
+
+}  // namespace tercet

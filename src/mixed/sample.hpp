@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "plan/task.hpp"
+
+namespace tercet {
+
+struct Estimate {
+  Energy energy;
+  double error = 0;  ///< A 99% bound, for whichever of (T) and (cT) has the larger.
+};
+
+/// A random sample of the tasks, to be repeated in FP64. A task's chance grows with its rough
+/// energy, as errors do. With the same seed, a larger sample holds every smaller one.
+class Sample {
+ public:
+  /// About `size` of the tasks of `rough`, and all whose energy is not finite. `rough` is sorted by
+  /// task, and must outlive the sample.
+  Sample(std::span<const FinishedTask> rough, double size, std::uint64_t seed);
+
+  /// Its tasks that `exact`, which is sorted too, lacks.
+  [[nodiscard]] std::vector<Task> missing_from(std::span<const FinishedTask> exact) const;
+
+  /// The sum of the rough energies, corrected by the sample (Horvitz and Thompson's estimator).
+  /// `exact` must have all its tasks.
+  [[nodiscard]] Estimate estimate(std::span<const FinishedTask> exact) const;
+
+ private:
+  [[nodiscard]] double chance(const FinishedTask& task) const;
+  [[nodiscard]] bool holds(const FinishedTask& task) const;
+
+  std::span<const FinishedTask> rough_;
+  std::uint64_t seed_;
+  double least_chance_ = 0;
+  double chance_per_hartree_ = 0;
+};
+
+/// The size to try after a sample of `size` has left `error`, which is over `tolerance`.
+double next_sample_size(double size, double error, double tolerance);
+
+}  // namespace tercet
