@@ -52,7 +52,10 @@ Request Request::parse(int argc, const char* const* argv) {
   Request request;
   const Flags flags("tercet", description, footer);
   flags.value("FOLDER", "", "Amplitudes and integrals, as cc4s writes them",
-              [&](const std::string& path) { request.folder = path; });
+              [&](const std::string& path) {
+                refuse_if(path.empty(), "expected a folder's name");
+                request.folder = path;
+              });
   add_json_flag(flags, request.json_path);
   request.sizes.add_to(flags.group("Synthetic input"));
   add_engine_flags(flags, request.options);

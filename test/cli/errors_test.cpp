@@ -1,0 +1,97 @@
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "cli/checks.hpp"
+
+namespace tercet::test {
+
+namespace fs = std::filesystem;
+
+BOOST_AUTO_TEST_CASE(bad_usage_exits_with_2_and_names_the_flag) {
+  const std::string water = source_path("examples/water");
+  const std::vector<std::pair<Arguments, std::string>> cases{
+      {{}, "no input"},
+      {{""}, "FOLDER"},
+      {{water, "--tiel", "4"}, "--tiel"},
+      {{water, "second"}, "second"},
+      {{water, "--tile"}, "--tile"},
+      {{water, "--tile", "0"}, "--tile: found '0', expected"},
+      {{water, "--memory", "lots"}, "--memory: found 'lots', expected"},
+      {{water, "--backend", "gpu"}, "auto|cpu|cuda"},
+      {{water, "--no", "4"}, "--no"},
+      {{water, "--seed", "4"}, "--seed"},
+      {{water, "--ranks", "4"}, "--dry-run"},
+      {{water, "--ei", "file"}, "not both"},
+      {{water, "--checkpoint-path", ""}, "--checkpoint-path"},
+      {{"--no", "4"}, "--nv"},
+      {{"--no", "4", "--nv", "99999999999"}, "--nv"},
+      {small_job + Arguments{"--integrals", "vertex"}, "--naux"}};
+  for (const auto& [arguments, cause] : cases) check_fails(run_tercet(arguments), 2, cause);
+}
+
+BOOST_AUTO_TEST_CASE(an_error_of_all_ranks_is_printed_once) {
+  for (const int ranks : {1, 3}) {
+    const Launch launch{.ranks = ranks};
+    check_fails(run_tercet({"--tiel"}, launch), 2, "--tiel");
+    check_fails(run_tercet({"absent-folder"}, launch), 2, "absent-folder");
+    check_fails(run_tercet(small_job + Arguments{"--memory", "1K"}, launch), 3, "memory");
+    check_fails(run_tercet(small_job + Arguments{"--backend", "cuda"},
+                           {.ranks = ranks, .environment = {"CUDA_VISIBLE_DEVICES="}}),
+                4, "CUDA");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_folder_that_one_rank_cannot_see_ends_all_in_good_order) {
+  const char* script =
+      R"sh(test "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 2 && exec "$0" unmounted; exec "$0" "$1")sh";
+  const Outcome run = run_program(
+      {"sh", "-c", script, build_path("tercet"), source_path("examples/water")}, {.ranks = 3});
+  check_fails(run, 2, "unmounted");
+}
+
+BOOST_AUTO_TEST_CASE(a_dry_run_that_does_not_fit_names_a_number_of_ranks_that_does) {
+  const Arguments job{"--no", "40", "--nv", "400", "--dry-run", "--memory", "8G"};
+  const Outcome run = run_tercet(job);
+  check_fails(run, 3, "ranks");
+  const std::string fewest =
+      std::to_string(report_of(job + Arguments{"--ranks", "64"}).integer("fewest_ranks"));
+  check_says(run.err, " " + fewest + " ranks");
+  succeeds(job + Arguments{"--ranks", fewest});
+}
+
+BOOST_AUTO_TEST_CASE(an_unwritable_json_path_is_caught_before_any_work) {
+  for (const auto& [path, ranks] : {std::pair{"absent/report.json", 3}, {".", 1}}) {
+    const Outcome run = run_tercet(small_job + Arguments{"--json", path}, {.ranks = ranks});
+    check_fails(run, 2, std::string("--json ") + path);
+    BOOST_TEST(run.out == "");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_failed_run_neither_spoils_a_json_file_nor_leaves_one) {
+  const TemporaryFolder here;
+  write_file(here / "old.json", "yesterday's");
+  for (const char* name : {"old.json", "new.json"}) {
+    check_fails(run_tercet({"absent-folder", "--json", here / name}), 2, "absent-folder");
+  }
+  BOOST_TEST(read_file(here / "old.json") == "yesterday's");
+  BOOST_TEST(!fs::exists(here / "new.json"));
+}
+
+BOOST_AUTO_TEST_CASE(a_full_disk_is_an_error_that_does_not_lose_the_energy) {
+  const Outcome json = run_tercet(small_job + Arguments{"--json", "/dev/full"});
+  BOOST_TEST(json.exit_code == 2, json);
+  BOOST_TEST(printed(json, "Energy") < 0);
+
+  const Outcome log = run_program(Arguments{"sh", "-c", R"(exec "$0" "$@" >/dev/full)"} +
+                                  tercet_command(small_job));
+  check_fails(log, 2, "\"energy_t\": -");
+}
+
+BOOST_AUTO_TEST_CASE(a_launcher_that_starts_singletons_is_caught) {
+  check_fails(run_tercet(small_job, {.environment = {"SLURM_STEP_NUM_TASKS=4"}}), 2, "--mpi=pmi2");
+  // The job's size says nothing of this process: a batch script may run one rank by itself.
+  succeeds(small_job, {.environment = {"SLURM_NTASKS=4"}});
+}
+
+}  // namespace tercet::test
