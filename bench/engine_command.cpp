@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "base/stopwatch.hpp"
+#include "cli/report_json.hpp"
+#include "cli/summary.hpp"
+#include "cli/values.hpp"
+#include "commands.hpp"
+#include "engine/engine.hpp"
+#include "job_flags.hpp"
+#include "yardstick.hpp"
+
+namespace tercet::bench {
+namespace {
+
+using cli::decimal_text;
+using cli::duration_text;
+
+struct Request : JobFlags {
+  double seconds = 3;
+  std::optional<Index> gemm_size;
+};
+
+struct Runs {
+  Report last;
+  int count = 0;
+  double flop = 0;
+  double seconds = 0;  ///< In the loop.
+};
+
+/// A guess that only sizes the sample.
+double expected_rate(const Yardstick& gemm, Precision precision) {
+  if (precision == Precision::fp64) return gemm.rate;
+  return gemm.rate * (gemm.is_gpu ? 8 : 2);
+}
+
+/// One run on a sample, or several where the whole job is too short to time well.
+Runs time_engine(Source& source, const Request& request, double sample_flop, Communicator& comm,
+                 cli::Output& output) {
+  Observer observer;
+  observer.on_plan = [&](const Report& plan) { print_plan(output, plan); };
+  observer.on_warning = [&](const std::string& text) { output.warn(text); };
+  const Stopwatch wall;
+  for (Runs runs;; observer = {}) {
+    runs.last = run(source, request.options, comm, observer, sample_flop);
+    ++runs.count;
+    runs.flop += runs.last.gflops * 1e9 * runs.last.seconds;
+    runs.seconds += runs.last.seconds;
+    // Each run sets up again, which can take far longer than its loop.
+    const double spent = comm.reduced(Communicator::Op::max, wall.seconds(), "the end of a run");
+    const bool has_time_for_more =
+        runs.seconds + runs.last.seconds / 2 < request.seconds && spent < 1.5 * request.seconds;
+    if (!runs.last.complete || !has_time_for_more) return runs;
+  }
+}
+
+int benchmark(const Request& request, Communicator& comm) {
+  cli::Output output(comm, request.json_path);
+  const std::unique_ptr<Source> source = request.open(comm);
+  print_row(output, "Input", request.description());
+
+  const Yardstick gemm =
+      measure_dgemm(request.options, request.gemm_size, request.seconds / 2, comm);
+  const double sample_flop = request.seconds * expected_rate(gemm, request.options.precision);
+  const Runs runs = time_engine(*source, request, sample_flop, comm, output);
+  const double rate = runs.flop / runs.seconds;
+
+  print_timings(output, runs.last);
+  print_row(
+      output, "Engine",
+      fmt::format("{} over {}, on {}", decimal_text(rate, "FLOP/s"), duration_text(runs.seconds),
+                  !runs.last.complete ? "a sample of the tasks"
+                  : runs.count == 1   ? "the whole job"
+                                      : fmt::format("the whole job {} times", runs.count)));
+  print_row(output, "DGEMM",
+            fmt::format("{} at size {}, by {}", decimal_text(gemm.rate, "FLOP/s"), gemm.size,
+                        gemm.library));
+  output.line(fmt::format("fraction_of_gemm: {:.3f}", rate / gemm.rate));
+  output.finish(request.heading("engine").add({{"fraction_of_gemm", rate / gemm.rate},
+                                               {"gflops", rate / 1e9},
+                                               {"seconds", runs.seconds},
+                                               {"runs", runs.count},
+                                               {"gemm_gflops", gemm.rate / 1e9},
+                                               {"gemm_size", gemm.size},
+                                               {"gemm_library", gemm.library},
+                                               {"report", cli::to_json(runs.last)}}));
+  return cli::exit_code::done;
+}
+
+}  // namespace
+
+void add_engine_command(const cli::Flags& program, cli::Job& job) {
+  const auto request = std::make_shared<Request>();
+  const cli::Flags flags =
+      program.command("engine", "The rate of the (T) loop, against a large DGEMM", [request, &job] {
+        job = {.work = [request](Communicator& comm) { return benchmark(*request, comm); },
+               .timeout = request->options.timeout};
+      });
+  flags.value("--seconds", "SECONDS", "About how long the loop runs; the DGEMM gets half [3]",
+              [request](const std::string& text) { request->seconds = cli::parse_seconds(text); });
+  flags.value("--gemm-size", "N", "Of the DGEMM's matrices [8192 on a GPU, less on a CPU]",
+              [request](const std::string& text) {
+                request->gemm_size = cli::parse_integer(text, 1, 32'768);
+              });
+  request->add_to(flags);
+}
+
+}  // namespace tercet::bench

@@ -1,0 +1,181 @@
+#include "exchanges.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/stopwatch.hpp"
+#include "payload.hpp"
+#include "plan/schedule.hpp"
+#include "slices/fetcher.hpp"
+
+namespace tercet::bench {
+namespace {
+
+using Op = Communicator::Op;
+
+constexpr std::string_view what = "the transfer benchmark";
+
+/// After a failure, makes the transport let go of memory that is about to be freed.
+class Release {
+ public:
+  explicit Release(Transport& transport) : transport_(transport) {}
+  ~Release() { transport_.abandon(); }
+  Release(const Release&) = delete;
+  Release& operator=(const Release&) = delete;
+
+ private:
+  Transport& transport_;
+};
+
+struct Peers {
+  std::optional<int> to;
+  std::optional<int> from;
+};
+
+Peers peers_in(Pattern pattern, int rank, int ranks) {
+  if (pattern == Pattern::ring) return {(rank + 1) % ranks, (rank + ranks - 1) % ranks};
+  const int half = ranks / 2;
+  if (rank < half) return {rank + half, {}};
+  if (rank < 2 * half) return {{}, rank - half};
+  return {};
+}
+
+/// How many exchanges of `each` seconds fit in `seconds`, up to `most`.
+Index affordable(Index most, double seconds, double each) {
+  return each * static_cast<double>(most) <= seconds ? most : static_cast<Index>(seconds / each);
+}
+
+std::uint64_t seed_of(Slice slice, Index block) {
+  return mix(mix(static_cast<std::uint64_t>(slice.kind)) + slice.number) + block;
+}
+
+void write_own_blocks(const Plan& plan, Memory memory, int rank, Payload& payload) {
+  for (const Kind kind : kinds) {
+    const Shelf& shelf = plan.shelves[kind];
+    if (shelf.is_made) continue;
+    for (std::int32_t number = 0; number < shelf.slices; ++number) {
+      for (Index block = 0; block < shelf.blocks_per_slice; ++block) {
+        const Home home = plan.home({kind, number}, block);
+        if (home.rank != rank) continue;
+        std::byte* data = (home.on_host ? memory.host_tier : memory.pool) + home.offset;
+        payload.write({data, shelf.block_bytes, seed_of({kind, number}, block)});
+      }
+    }
+  }
+}
+
+/// The blocks that a step brings into its slots.
+std::vector<Parcel> arrivals(const Step& step, const Plan& plan, std::byte* pool) {
+  std::vector<Parcel> parcels;
+  for (const auto* fetches : {&step.early, &step.late}) {
+    for (const Fetch& fetch : *fetches) {
+      const Shelf& shelf = plan.shelves[fetch.slice.kind];
+      for (Index block = 0; block < shelf.blocks_per_slice; ++block) {
+        parcels.push_back({pool + fetch.place + block * shelf.block_bytes, shelf.block_bytes,
+                           seed_of(fetch.slice, block)});
+      }
+    }
+  }
+  return parcels;
+}
+
+}  // namespace
+
+double Exchanges::slowest(const std::function<void()>& work) const {
+  comm_.barrier(what);
+  const Stopwatch clock;
+  work();
+  return comm_.reduced(Op::max, clock.seconds(), what);
+}
+
+Timing Exchanges::time(Pattern pattern, Index bytes, const Effort& effort) const {
+  const Peers peers = peers_in(pattern, comm_.rank(), comm_.size());
+  Payload payload(device_);
+  Buffer outbox;
+  Buffer inbox;
+  const Release release(transport_);
+  Exchange exchange;
+  std::optional<Parcel> arrival;
+  comm_.together(what, [&] {
+    if (peers.to) {
+      outbox = device_.allocate(bytes);
+      payload.write({outbox.get(), bytes, static_cast<std::uint64_t>(comm_.rank())});
+      exchange.sends.push_back({*peers.to, outbox.get(), bytes});
+    }
+    if (peers.from) {
+      inbox = device_.allocate(bytes);
+      arrival = {inbox.get(), bytes, static_cast<std::uint64_t>(*peers.from)};
+      exchange.receives.push_back({*peers.from, inbox.get(), bytes});
+    }
+  });
+  const auto mean_of = [&](Index count) {
+    const double seconds = slowest([&] {
+      for (Index n = 0; n < count; ++n) {
+        transport_.start(exchange);
+        transport_.finish();
+      }
+    });
+    return seconds / static_cast<double>(count);
+  };
+
+  Timing timing;
+  timing.bytes = bytes;
+  timing.first_seconds = mean_of(1);
+  const Index warm_ups = affordable(effort.warm_ups, effort.seconds / 4, timing.first_seconds);
+  const double guess = warm_ups > 0 ? mean_of(warm_ups) : timing.first_seconds;
+  timing.iterations = std::max<Index>(1, affordable(effort.iterations, effort.seconds, guess));
+  if (effort.checks && arrival) payload.erase(*arrival);
+  timing.seconds = mean_of(timing.iterations);
+  if (effort.checks) {
+    timing.wrong = comm_.reduced(Op::sum, arrival ? payload.count_wrong(*arrival) : 0, what);
+  }
+  return timing;
+}
+
+Timing Exchanges::time(const Plan& plan, const Effort& effort) const {
+  Payload payload(device_);
+  Buffer pool;
+  Buffer host_tier;
+  comm_.together(what, [&] {
+    pool = device_.allocate(plan.pool_bytes);
+    host_tier = device_.allocate_host(plan.host_bytes);
+    write_own_blocks(plan, {pool.get(), host_tier.get()}, comm_.rank(), payload);
+  });
+  Fetcher fetcher(plan, {pool.get(), host_tier.get()}, device_, transport_, comm_);
+  const TaskSet tasks = TaskSet::all(plan.layout.virtuals.count());
+  Schedule schedule(plan, Share(tasks, comm_.rank(), comm_.size()), comm_.rank());
+
+  Step step;
+  Index wrong = 0;
+  const auto time_step = [&] {
+    const std::vector<Parcel> parcels =
+        effort.checks ? arrivals(step, plan, pool.get()) : std::vector<Parcel>();
+    for (const Parcel& parcel : parcels) payload.erase(parcel);
+    const double seconds = slowest([&] {
+      fetcher.start(step);
+      fetcher.finish();
+    });
+    for (const Parcel& parcel : parcels) wrong += payload.count_wrong(parcel);
+    return seconds;
+  };
+
+  Timing timing;
+  schedule.next(step);
+  timing.first_seconds = time_step();
+  const Index sent_before = fetcher.bytes_sent();
+  const Stopwatch wall;  // The checks count too, as they can take longer than the steps.
+  for (bool goes_on = true; goes_on; schedule.next(step)) {
+    timing.seconds += time_step();
+    ++timing.iterations;
+    const Index unfinished = comm_.reduced(Op::sum, Index{schedule.finished() ? 0 : 1}, what);
+    const double spent = comm_.reduced(Op::max, wall.seconds(), what);
+    goes_on = unfinished > 0 && timing.iterations < effort.iterations && spent < effort.seconds;
+  }
+  const Index sent = comm_.reduced(Op::sum, fetcher.bytes_sent() - sent_before, what);
+  timing.bytes = sent / comm_.size() / timing.iterations;
+  timing.seconds /= static_cast<double>(timing.iterations);
+  if (effort.checks) timing.wrong = comm_.reduced(Op::sum, wrong, what);
+  return timing;
+}
+
+}  // namespace tercet::bench

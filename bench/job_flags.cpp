@@ -1,0 +1,54 @@
+#include "job_flags.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/output.hpp"
+#include "input/folder.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet::bench {
+namespace {
+
+bool any_given(const cli::SizeFlags& sizes) {
+  return sizes.no || sizes.nv || sizes.is_complex || sizes.naux || sizes.seed;
+}
+
+}  // namespace
+
+void JobFlags::add_to(const cli::Flags& flags) {
+  flags.value("FOLDER", "", "Amplitudes and integrals, as cc4s writes them",
+              [this](const std::string& path) { folder = path; });
+  cli::add_json_flag(flags, json_path);
+  sizes.add_to(flags.group("Synthetic input"));
+  cli::add_engine_flags(flags, options);
+}
+
+bool JobFlags::has_input() const { return folder || any_given(sizes); }
+
+std::unique_ptr<Source> JobFlags::open(const Communicator& comm) const {
+  std::unique_ptr<Source> source;
+  comm.together("opening the input", [&] {
+    if (!has_input()) throw InputError("no input: give a folder of tensors, or --no N --nv N");
+    if (folder && any_given(sizes)) {
+      throw InputError("--no, --nv, --complex, --naux and --seed do not go with a folder");
+    }
+    source = folder ? open_folder(*folder, options.ct, options.integrals)
+                    : sizes.open_synthetic(options);
+    if (source->sizes().no == 0 || source->sizes().nv == 0) {
+      throw InputError("nothing to time: the input has no occupied or no virtual orbitals");
+    }
+  });
+  return source;
+}
+
+std::string JobFlags::description() const {
+  return folder ? folder->string() : fmt::format("synthetic, seed {}", sizes.seed.value_or(0));
+}
+
+cli::Json JobFlags::heading(const std::string& benchmark) const {
+  return cli::Json::object({{"benchmark", benchmark},
+                            {"version", TERCET_VERSION},
+                            {"folder", folder ? cli::Json(folder->string()) : cli::Json()}});
+}
+
+}  // namespace tercet::bench
