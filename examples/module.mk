@@ -1,1 +1,2 @@
 EXTRA_DIST += examples/water
+EXTRA_DIST += examples/c/water.c examples/cpp/water.cpp examples/fortran/water.f90

@@ -1,1 +1,44 @@
-libcore_a_SOURCES +=
+libcore_a_SOURCES += \
+  src/api/c_interface.cpp \
+  src/api/call.cpp \
+  src/api/call.hpp \
+  src/api/caller_source.cpp \
+  src/api/caller_source.hpp \
+  src/api/job.cpp \
+  src/api/job.hpp \
+  src/api/named_options.cpp \
+  src/api/named_options.hpp \
+  src/api/named_report.cpp \
+  src/api/named_report.hpp
+pkginclude_HEADERS += include/tercet/tercet.f90 include/tercet/tercet.h include/tercet/tercet.hpp
+EXTRA_DIST += src/api/exports.map src/api/tercet.pc.in
+
+lib_LIBRARIES = libtercet.a
+libtercet_a_SOURCES =
+libtercet_a_LIBADD = $(libcore_a_OBJECTS)
+
+# Raise the number when a compiled caller would break, here and in python/tercet/_library.py.
+soname = libtercet.so.0
+sharedexecdir = $(libdir)
+sharedexec_SCRIPTS = $(soname)
+CLEANFILES += $(soname)
+
+# tercet_run draws in all that the interfaces need, and leaves out the readers of files.
+$(soname): libcore.a $(srcdir)/src/api/exports.map
+	$(AM_V_CXXLD)$(CXXLD) $(AM_CXXFLAGS) $(CXXFLAGS) $(AM_LDFLAGS) $(LDFLAGS) -shared -o $@ \
+	  -Wl,-soname,$@,--version-script,$(srcdir)/src/api/exports.map,--undefined,tercet_run \
+	  -Wl,--as-needed $(if $(SANITIZER_FLAGS),,-z defs) libcore.a $(CORE_LIBS) $(LIBS)
+
+# Made here and not by configure, so that `make install prefix=DIR` gets it right.
+install-exec-local:
+	$(MKDIR_P) '$(DESTDIR)$(libdir)/pkgconfig'
+	rm -f '$(DESTDIR)$(libdir)/libtercet.so'
+	$(LN_S) $(soname) '$(DESTDIR)$(libdir)/libtercet.so'
+	sed -e 's|%prefix%|$(prefix)|; s|%libdir%|$(libdir)|; s|%includedir%|$(includedir)|' \
+	  -e 's|%version%|$(VERSION)|' \
+	  -e 's|%libs%|$(LDFLAGS) $(CORE_LIBS) $(LIBS) $(OPENMP_CXXFLAGS)|' \
+	  $(srcdir)/src/api/tercet.pc.in >'$(DESTDIR)$(libdir)/pkgconfig/tercet.pc'
+	chmod 644 '$(DESTDIR)$(libdir)/pkgconfig/tercet.pc'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(libdir)/libtercet.so' '$(DESTDIR)$(libdir)/pkgconfig/tercet.pc'

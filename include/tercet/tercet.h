@@ -1,0 +1,90 @@
+/* tercet's C interface. Options, tensors and results go by name, so a later version can add to
+ * them without breaking a compiled caller. */
+#ifndef TERCET_TERCET_H
+#define TERCET_TERCET_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Input, options and the latest report. One thread at a time may use a job. */
+typedef struct tercet_job tercet_job;
+
+typedef enum {
+  TERCET_OK = 0,
+  TERCET_INCOMPLETE = 1,          /* Stopped as asked: there is a report, but no energy. */
+  TERCET_INPUT_ERROR = 2,         /* On all ranks together. */
+  TERCET_MEMORY_ERROR = 3,        /* On all ranks together. */
+  TERCET_DEVICE_ERROR = 4,        /* Perhaps on this rank alone. */
+  TERCET_COMMUNICATION_ERROR = 5, /* Perhaps on this rank alone. */
+  TERCET_OTHER_ERROR = 6          /* Perhaps on this rank alone. */
+} tercet_status;
+
+/* Flags of a tensor, to be joined with |. */
+enum {
+  TERCET_REAL = 0,
+  TERCET_COMPLEX = 1,   /* An element is two doubles. */
+  TERCET_ROW_MAJOR = 2, /* The last index runs fastest. Otherwise the first does. */
+  TERCET_HALF_GRID = 4  /* For the vertex: it gives real integrals. */
+};
+
+/* An observer should ignore events that it does not know. */
+typedef enum {
+  TERCET_POLL = 0,     /* On every rank, between steps: a chance to stop. */
+  TERCET_PLAN = 1,     /* On rank 0, before the load: the report has sizes, back end and tiles. */
+  TERCET_PROGRESS = 2, /* On rank 0: see "fraction", "seconds", "seconds_left" and "gflops". */
+  TERCET_WARNING = 3   /* On rank 0: see tercet_message. */
+} tercet_event;
+
+/* Writes a block's elements with no gaps, and returns 0, or anything else if it cannot. Indices
+ * count from 0; those that the tensor lacks have begin 0 and extent 1. Any rank may ask for any
+ * block at any time, so it must not wait for a matching call on another rank. */
+typedef int (*tercet_fill)(const int64_t begin[4], const int64_t extent[4], double* values,
+                           void* context);
+
+/* Returns 0 to go on. Anything else, from any rank, stops all ranks at the next step. */
+typedef int (*tercet_observer)(const tercet_job* job, tercet_event event, void* context);
+
+/* NULL if memory has run out. The other functions take that too, and tercet_run then fails. */
+tercet_job* tercet_create(void);
+void tercet_destroy(tercet_job* job);
+
+/* The setters only take note, and a later call replaces an earlier one of the same name.
+ * tercet_run checks it all, so that a mistake on one rank is an error on every rank. */
+
+/* `data` is not copied, and must last through tercet_run; NULL removes a tensor that has elements.
+ * `shape` and `strides` hold `dimensions` numbers. Strides count elements; NULL means no gaps. */
+void tercet_set_array(tercet_job* job, const char* tensor, const void* data, int dimensions,
+                      const int64_t* shape, const int64_t* strides, int flags);
+/* A NULL `fill` removes the tensor. */
+void tercet_set_callback(tercet_job* job, const char* tensor, tercet_fill fill, void* context,
+                         int dimensions, const int64_t* shape, int flags);
+/* A member of tercet::Options, such as ("backend", "cpu") or ("memory", "8G"). NULL unsets it. */
+void tercet_set_option(tercet_job* job, const char* name, const char* value);
+void tercet_set_observer(tercet_job* job, tercet_observer observer, void* context);
+/* Without one, or with MPI_COMM_NULL, the job runs alone and MPI need not have started. */
+void tercet_set_communicator(tercet_job* job, MPI_Comm comm);
+void tercet_set_fortran_communicator(tercet_job* job, MPI_Fint comm);
+
+/* Collective. Callbacks and the observer run on the calling thread. A job can be run again. */
+tercet_status tercet_run(tercet_job* job);
+
+/* A member of tercet::Report, such as "energy_t" or "wait_seconds.mean". NaN if there is none. */
+double tercet_number(const tercet_job* job, const char* name);
+/* Likewise for text, such as "backend". NULL if there is none. Copy it to keep it. */
+const char* tercet_text(const tercet_job* job, const char* name);
+/* Why the latest run did not give TERCET_OK, or the warning being observed. Never NULL. */
+const char* tercet_message(const tercet_job* job);
+
+const char* tercet_version(void);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

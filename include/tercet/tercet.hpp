@@ -1,0 +1,81 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "tercet/error.hpp"
+#include "tercet/options.hpp"
+#include "tercet/report.hpp"
+
+namespace tercet {
+inline namespace api {
+
+/// One number for each index of a tensor.
+using Shape = std::vector<std::int64_t>;
+
+/// A whole tensor in host memory, which each rank can read. tercet never writes to it.
+template <class Scalar>
+struct Array {
+  const Scalar* data = nullptr;
+  Shape shape;
+  Shape strides{};  ///< In elements, of any sign. Empty: the first index runs fastest.
+};
+template <class Scalar>
+Array(const Scalar*, Shape, Shape = {}) -> Array<Scalar>;
+
+/// A part of a tensor, counted from 0. Indices that the tensor lacks have begin 0 and extent 1.
+struct Block {
+  std::array<std::int64_t, 4> begin{};
+  std::array<std::int64_t, 4> extent{};
+};
+
+/// A tensor that the caller hands over a block at a time.
+template <class Scalar>
+struct Callback {
+  /// Writes the block's elements, with no gaps. It runs on the caller's thread. Any rank may ask
+  /// for any block at any time, so it must not wait for a matching call on another rank.
+  std::function<void(const Block& block, Scalar* values)> fill;
+  Shape shape;
+  bool row_major = false;  ///< The last index runs fastest in `values`. Otherwise the first does.
+};
+
+using InputTensor = std::variant<std::monostate, Array<double>, Array<std::complex<double>>,
+                                 Callback<double>, Callback<std::complex<double>>>;
+
+/// The tensors, in atomic units. i j k are occupied orbitals and a b c virtual ones.
+struct Input {
+  InputTensor eps_h;  ///< [i], real
+  InputTensor eps_p;  ///< [a], real
+  InputTensor t1;     ///< [a,i]
+  InputTensor t2;     ///< [a,b,i,j]
+
+  // The three integrals, or the vertex, or both.
+  InputTensor v_pphh;  ///< ⟨ab|ij⟩ as [a,b,i,j]
+  InputTensor v_hhhp;  ///< ⟨ij|ka⟩ as [i,j,k,a]
+  InputTensor v_ppph;  ///< ⟨ab|ci⟩ as [a,b,c,i]
+  InputTensor vertex;  ///< Γ[G,p,q] over all orbitals, the occupied first
+  /// ⟨pq|sr⟩ = Re Σ conj(Γ[G,p,s]) Γ[G,q,r], as always for a real vertex.
+  /// Otherwise it is Σ conj(Γ[G,s,p]) Γ[G,q,r].
+  bool half_grid = false;
+
+  InputTensor j_hhhp;   ///< For `Options::ct`: [i,j,k,a]
+  InputTensor j_ppph;   ///< For `Options::ct`: [a,b,c,i]
+  InputTensor fock_ph;  ///< Optional: the Fock matrix's block [a,i]
+};
+
+/// Computes the triples energy. Collective over `comm`: all ranks describe the same input, pass the
+/// same options and get the same report. With MPI_COMM_NULL it runs alone, and MPI need not have
+/// started. An exception from a callback or from `observer` becomes an InputError on all ranks.
+__attribute__((visibility("default"))) Report triples(const Input& input,
+                                                      const Options& options = {},
+                                                      MPI_Comm comm = MPI_COMM_NULL,
+                                                      const Observer& observer = {});
+
+}  // namespace api
+}  // namespace tercet

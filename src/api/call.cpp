@@ -1,0 +1,96 @@
+#include "api/call.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+#include <string>
+
+#include "api/caller_source.hpp"
+#include "api/named_options.hpp"
+#include "comm/communicator.hpp"
+#include "engine/engine.hpp"
+
+namespace tercet {
+namespace {
+
+#ifdef OPEN_MPI
+constexpr std::string_view other_mpi = "MPICH";
+#else
+constexpr std::string_view other_mpi = "Open MPI";
+#endif
+
+/// The two families' handles differ, so the first call with one would crash. It happens where a
+/// program loads an MPI of its own, as a prebuilt mpi4py does.
+void refuse_other_mpi() {
+  std::string version(64 * KiB, '\0');  // Past either family's MPI_MAX_LIBRARY_VERSION_STRING.
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  if (!version.starts_with(other_mpi)) return;
+  throw InputError(fmt::format(
+      "this program runs on {}, but tercet was built with another MPI; configure it with MPICXX "
+      "set to this one's wrapper",
+      other_mpi));
+}
+
+void check_parent(MPI_Comm parent) {
+  if (parent == MPI_COMM_NULL) return;
+  require_running_mpi();
+  int is_inter = 0;
+  MPI_Comm_test_inter(parent, &is_inter);
+  if (is_inter != 0) throw InputError("the communicator is an inter-communicator; merge it first");
+}
+
+/// Ranks that disagree would follow different plans, and wait for each other until the deadline.
+void require_agreement(const Communicator& comm, const std::string& facts) {
+  std::string root_facts = facts;
+  comm.broadcast(root_facts, 0, "comparing the arguments");
+  comm.together("comparing the arguments", [&] {
+    std::istringstream mine(facts);
+    std::istringstream roots(root_facts);
+    for (std::string my, root; std::getline(mine, my) && std::getline(roots, root);) {
+      if (my == root) continue;
+      throw InputError(fmt::format(
+          "all ranks must pass the same arguments, but rank {} has {} where rank 0 has {}",
+          comm.rank(), my, root));
+    }
+  });
+}
+
+}  // namespace
+
+void require_running_mpi() {
+  refuse_other_mpi();
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  if (ended != 0) throw InputError("a communicator was given, but MPI has been finalised");
+  if (started == 0) {
+    throw InputError(
+        "a communicator was given, but MPI has not started: call MPI_Init first, from the MPI "
+        "library that tercet was built with");
+  }
+}
+
+Report call_engine(const Input& input, const Options& options, MPI_Comm parent,
+                   const Observer& observer, const std::exception_ptr& mistake) {
+  check_parent(parent);
+  // A timeout that makes no sense is refused later, by all ranks, which takes a sound one.
+  const double timeout = options.timeout.value_or(-1);
+  Communicator comm(parent, timeout >= 0 ? timeout : Communicator::default_timeout);
+
+  std::unique_ptr<Source> source;
+  comm.together("checking the arguments", [&] {
+    if (mistake) std::rethrow_exception(mistake);
+    source = open_input(input, options);
+  });
+  require_agreement(comm, source_facts(*source) + option_facts(options));
+  return run(*source, options, comm, observer);
+}
+
+Report api::triples(const Input& input, const Options& options, MPI_Comm comm,
+                    const Observer& observer) {
+  return call_engine(input, options, comm, observer, nullptr);
+}
+
+}  // namespace tercet

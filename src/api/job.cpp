@@ -1,0 +1,116 @@
+#include "api/job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "api/call.hpp"
+#include "api/caller_source.hpp"
+#include "api/named_options.hpp"
+
+namespace tercet {
+namespace {
+
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size());
+  std::uint64_t step = 1;  // Unsigned, as the shape has not been checked yet.
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = static_cast<std::int64_t>(step);
+    step *= static_cast<std::uint64_t>(shape[axis]);
+  }
+  return strides;
+}
+
+template <class Scalar>
+InputTensor typed_tensor(const tercet_job::Given& given) {
+  const bool row_major = (given.flags & TERCET_ROW_MAJOR) != 0;
+  if (given.fill == nullptr) {
+    return Array<Scalar>{
+        static_cast<const Scalar*>(given.data), given.shape,
+        row_major && given.strides.empty() ? row_major_strides(given.shape) : given.strides};
+  }
+  const auto fill = [function = given.fill, context = given.context](const Block& block,
+                                                                     Scalar* values) {
+    const int status = function(block.begin.data(), block.extent.data(),
+                                reinterpret_cast<double*>(values), context);
+    if (status != 0) throw InputError(fmt::format("it returned {}", status));
+  };
+  return Callback<Scalar>{fill, given.shape, row_major};
+}
+
+const InputMember& member_called(std::string_view name) {
+  std::string known;
+  for (const InputMember& entry : input_members) {
+    if (entry.name == name) return entry;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", entry.name);
+  }
+  throw InputError(fmt::format("no tensor is called '{}'; there are {}", name, known));
+}
+
+Input input_of(const tercet_job& job) {
+  Input input;
+  for (const auto& [name, given] : job.tensors) {
+    const InputMember& entry = member_called(name);
+    const bool is_vertex = entry.tensor == Tensor::vertex;
+    const int known_flags = TERCET_COMPLEX | TERCET_ROW_MAJOR | (is_vertex ? TERCET_HALF_GRID : 0);
+    if ((given.flags & ~known_flags) != 0) {
+      throw InputError(fmt::format("{} does not take the flags {}", name, given.flags));
+    }
+    input.*entry.member = (given.flags & TERCET_COMPLEX) != 0
+                              ? typed_tensor<std::complex<double>>(given)
+                              : typed_tensor<double>(given);
+    if (is_vertex) input.half_grid = (given.flags & TERCET_HALF_GRID) != 0;
+  }
+  return input;
+}
+
+/// Sends the engine's four hooks to the job's one observer.
+Observer observer_of(tercet_job& job) {
+  if (job.observer == nullptr) return {};
+  const auto notify = [&job, stop = std::make_shared<bool>(false)](tercet_event event) {
+    if (job.observer(&job, event, job.observer_context) != 0) *stop = true;
+    return *stop;
+  };
+  return {.on_plan =
+              [&job, notify](const Report& plan) {
+                job.report = plan;
+                notify(TERCET_PLAN);
+              },
+          .on_progress =
+              [&job, notify](const Progress& progress) {
+                job.progress = progress;
+                notify(TERCET_PROGRESS);
+                job.progress.reset();
+              },
+          .on_warning =
+              [&job, notify](const std::string& warning) {
+                job.message = warning;
+                notify(TERCET_WARNING);
+                job.message.clear();
+              },
+          .should_stop = [notify] { return notify(TERCET_POLL); }};
+}
+
+MPI_Comm communicator_of(const tercet_job& job) {
+  if (!job.fortran_comm) return job.comm;
+  require_running_mpi();
+  return MPI_Comm_f2c(*job.fortran_comm);
+}
+
+}  // namespace
+
+Report run_job(tercet_job& job) {
+  Input input;
+  Options options;
+  std::exception_ptr mistake = job.lost_setting;
+  try {
+    for (const auto& [name, value] : job.options) set_named_option(options, name, value);
+    input = input_of(job);
+  } catch (...) {
+    mistake = std::current_exception();
+  }
+  return call_engine(input, options, communicator_of(job), observer_of(job), mistake);
+}
+
+}  // namespace tercet

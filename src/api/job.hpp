@@ -1,0 +1,41 @@
+#pragma once
+
+#include <exception>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "tercet/tercet.h"
+#include "tercet/tercet.hpp"
+
+/// What the C interface's setters have noted, unchecked, and what the latest run has left.
+struct tercet_job {
+  /// An array or a callback.
+  struct Given {
+    const void* data = nullptr;
+    tercet_fill fill = nullptr;
+    void* context = nullptr;
+    tercet::Shape shape;
+    tercet::Shape strides;
+    int flags = 0;
+  };
+
+  std::map<std::string, Given> tensors;
+  std::map<std::string, std::string> options;
+  MPI_Comm comm = MPI_COMM_NULL;
+  std::optional<MPI_Fint> fortran_comm;  ///< Converted by the run, when MPI is known to be up.
+  tercet_observer observer = nullptr;
+  void* observer_context = nullptr;
+  std::exception_ptr lost_setting;  ///< A setter ran out of memory.
+
+  std::optional<tercet::Report> report;
+  std::optional<tercet::Progress> progress;  ///< Only while it is being observed.
+  std::string message;
+};
+
+namespace tercet {
+
+/// Turns the job's notes into a call of the C++ interface.
+Report run_job(tercet_job& job);
+
+}  // namespace tercet

@@ -1,0 +1,77 @@
+! Uses the parts of the Fortran module that the example leaves out, and stops at a wrong answer.
+module hooks
+  use, intrinsic :: iso_c_binding
+  use tercet
+  implicit none
+contains
+
+  ! The context is the whole of t1, here of shape (2, 2).
+  integer(c_int) function fill_t1(begin, extent, values, context) bind(c)
+    integer(c_int64_t), intent(in) :: begin(4), extent(4)
+    real(c_double), intent(out) :: values(*)
+    type(c_ptr), value :: context
+    real(c_double), pointer :: t1(:, :)
+    call c_f_pointer(context, t1, [2, 2])
+    values(:product(extent)) = &
+      pack(t1(begin(1) + 1:begin(1) + extent(1), begin(2) + 1:begin(2) + extent(2)), .true.)
+    fill_t1 = 0
+  end function
+
+  integer(c_int) function cancel_at_plan(handle, event, context) bind(c)
+    type(c_ptr), value :: handle, context
+    integer(c_int), value :: event
+    type(tercet_job) :: job
+    job = tercet_job(handle)
+    cancel_at_plan = 0
+    if (event /= TERCET_PLAN .or. c_associated(context)) return
+    if (nint(job%number("nv")) == 2) cancel_at_plan = 1
+  end function
+
+end module
+
+program whole_module
+  use hooks
+  implicit none
+  real(c_double), target :: eps_h(2) = [-1, -2], eps_p(2) = [1, 3], t1(2, 2), t2(2, 2, 2, 2)
+  real(c_double), target :: vertex(1, 4, 4)
+  complex(c_double_complex), allocatable, target :: with_phase(:, :, :)
+  real(c_double) :: energy, pairs(4, 4)
+  character(20) :: padded
+  type(tercet_job) :: job
+  integer :: p, q
+
+  pairs = reshape([((sin(real(p*q + p + q, c_double))/10, p=1, 4), q=1, 4)], [4, 4])
+  t1 = pairs(1:2, 3:4)
+  t2 = reshape(pairs, [2, 2, 2, 2], order=[1, 3, 2, 4])
+  vertex(1, :, :) = 5*pairs
+
+  call job%create()
+  call job%set_array("eps_h", eps_h)
+  call job%set_array("eps_p", eps_p)
+  call job%set_array("t1", t1)
+  call job%set_array("t2", t2)
+  call job%set_array("vertex", vertex)
+  write (padded, *) 1
+  call job%set_option("tile", padded)
+  call job%set_option("backend", "gpu")
+  if (job%run() /= TERCET_INPUT_ERROR) error stop "a bad option was accepted"
+  if (index(job%message(), "'gpu'") == 0) error stop "the message does not name the value"
+  call job%set_option("backend")
+  if (job%run() /= TERCET_OK) error stop job%message()
+  if (job%text("precision") /= "fp64") error stop "wrong text"
+  energy = job%number("energy_t")
+  if (.not. abs(energy) > 1d-8) error stop "the energy is too small to compare"
+
+  ! On a half grid, a phase that the whole vertex shares changes no integral.
+  with_phase = vertex*(0.6d0, 0.8d0)
+  call job%set_array("vertex", with_phase, TERCET_HALF_GRID)
+  call job%set_callback("t1", fill_t1, shape(t1), context=c_loc(t1))
+  if (job%run() /= TERCET_OK) error stop job%message()
+  if (.not. abs(job%number("energy_t")/energy - 1) < 1d-12) error stop "another energy"
+
+  call job%set_observer(cancel_at_plan)
+  if (job%run() /= TERCET_INCOMPLETE) error stop "the observer did not cancel"
+  call job%destroy()
+  deallocate (with_phase)
+  print "(a)", tercet_version()
+end program
