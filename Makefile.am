@@ -54,6 +54,7 @@ include src/mixed/module.mk
 include src/engine/module.mk
 include src/api/module.mk
 include src/cli/module.mk
+include python/module.mk
 include bench/module.mk
 include docs/module.mk
 include examples/module.mk

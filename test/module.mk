@@ -26,4 +26,5 @@ include test/engine/module.mk
 include test/checkpoint/module.mk
 include test/faults/module.mk
 include test/api/module.mk
+include test/python/module.mk
 include test/cli/module.mk

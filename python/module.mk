@@ -1,0 +1,16 @@
+# pip installs these: see pyproject.toml.
+EXTRA_DIST += \
+  pyproject.toml \
+  python/build_hook.py \
+  python/tercet/__init__.py \
+  python/tercet/_arrays.py \
+  python/tercet/_errors.py \
+  python/tercet/_folder.py \
+  python/tercet/_job.py \
+  python/tercet/_library.py \
+  python/tercet/_pyscf.py \
+  python/tercet/_pyscf_tensors.py \
+  python/tercet/_ranks.py \
+  python/tercet/_report.py \
+  python/tercet/_tensors.py \
+  python/tercet/py.typed

@@ -1,0 +1,188 @@
+"""One run through the C interface."""
+
+import ctypes
+import dataclasses
+import math
+import os
+import signal
+import threading
+import typing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import _library
+from ._errors import Error
+from ._library import Event
+from ._report import Progress, Report
+from ._tensors import Array, Blocks, Input
+
+Record = TypeVar("Record")
+
+
+@dataclasses.dataclass(frozen=True)
+class Hooks:
+    """Called on rank 0."""
+
+    on_warning: Callable[[str], object]
+    on_plan: Callable[[Report], object] | None = None
+    on_progress: Callable[[Progress], object] | None = None
+
+
+class HeldException:
+    """An exception cannot pass through C. This keeps the first one until the library returns."""
+
+    def __init__(self) -> None:
+        self.error: BaseException | None = None
+
+    def guard(self, function: Callable[..., object]) -> Callable[..., int]:
+        """`function`, returning 1 where it would have raised and else 0."""
+
+        def guarded(*arguments: object) -> int:
+            try:
+                function(*arguments)
+            except BaseException as error:
+                self.error = self.error or error
+                return 1
+            return 0
+
+        return guarded
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        # Python runs a signal's handler as it enters our next callback, before any `try` in it.
+        # So the handlers are guarded too, or Ctrl-C would be printed and forgotten.
+        handlers = {}
+        if threading.current_thread() is threading.main_thread():
+            handlers = {n: h for n in signal.valid_signals() if callable(h := signal.getsignal(n))}
+        guards = {number: self.guard(handler) for number, handler in handlers.items()}
+        try:
+            for number, guard in guards.items():
+                signal.signal(number, guard)
+            yield
+        finally:
+            for number, handler in handlers.items():
+                if signal.getsignal(number) is guards[number]:
+                    signal.signal(number, handler)
+        if self.error is not None:
+            raise self.error
+
+
+def spelling(value: object) -> bytes:
+    if isinstance(value, bool | np.bool_):
+        return b"on" if value else b"off"
+    return os.fsencode(value if isinstance(value, os.PathLike | bytes) else str(value))
+
+
+def lengths(numbers: Sequence[int]) -> ctypes.Array[ctypes.c_int64]:
+    return (ctypes.c_int64 * len(numbers))(*numbers)
+
+
+class Job:
+    def __init__(self) -> None:
+        self.library = _library.load()
+        self.handle = self.library.tercet_create()
+        self.held = HeldException()
+        self.callbacks: list[object] = []  # C holds no reference to them.
+
+    def set_array(self, name: str, array: Array, flags: int) -> None:
+        shape = lengths(array.shape)
+        strides = lengths([stride // array.itemsize for stride in array.strides])
+        self.library.tercet_set_array(
+            self.handle, name.encode(), array.ctypes.data, array.ndim, shape, strides, flags
+        )
+
+    def set_blocks(self, name: str, tensor: Blocks, flags: int) -> None:
+        ndim = len(tensor.shape)
+
+        def fill(begin: Any, extent: Any, values: Any, _context: object) -> None:
+            shape = extent[:ndim]
+            doubles = math.prod(shape) * tensor.dtype.itemsize // 8
+            out = np.ctypeslib.as_array(values, (doubles,)).view(tensor.dtype)
+            block = tuple(slice(begin[n], begin[n] + extent[n]) for n in range(ndim))
+            out.reshape(shape, order="F")[...] = tensor[block]
+
+        callback = _library.Fill(self.held.guard(fill))
+        self.callbacks.append(callback)
+        self.library.tercet_set_callback(
+            self.handle, name.encode(), callback, None, ndim, lengths(tensor.shape), flags
+        )
+
+    def set_input(self, source: Input) -> None:
+        for name, tensor in source.tensors.items():
+            flags = _library.COMPLEX if tensor.dtype.kind == "c" else 0
+            if name == "vertex" and source.half_grid:
+                flags |= _library.HALF_GRID
+            if isinstance(tensor, Blocks):
+                self.set_blocks(name, tensor, flags)
+            else:
+                self.set_array(name, tensor, flags)
+
+    def set_options(self, options: Mapping[str, object]) -> None:
+        asks_for_checkpoint = {"checkpoint": True} if options.get("checkpoint_path") else {}
+        for name, value in {**asks_for_checkpoint, **options}.items():
+            if value is not None:
+                self.library.tercet_set_option(self.handle, name.encode(), spelling(value))
+
+    def set_hooks(self, hooks: Hooks) -> None:
+        @self.held.guard
+        def dispatch(event: int) -> None:
+            if event == Event.WARNING:
+                hooks.on_warning(self.message())
+            elif event == Event.PLAN and hooks.on_plan:
+                hooks.on_plan(self.read(Report))
+            elif event == Event.PROGRESS and hooks.on_progress:
+                hooks.on_progress(self.read(Progress))
+
+        def observe(_job: object, event: int, _context: object) -> int:
+            if event != Event.POLL and self.held.error is None:
+                dispatch(event)
+            return self.held.error is not None
+
+        callback = _library.Observer(observe)
+        self.callbacks.append(callback)
+        self.library.tercet_set_observer(self.handle, callback, None)
+
+    def message(self) -> str:
+        return os.fsdecode(self.library.tercet_message(self.handle))
+
+    def read(self, record: type[Record], prefix: str = "") -> Record:
+        """Fills a dataclass from the results that bear its members' names."""
+        members = typing.get_type_hints(record)
+        return record(**{name: self.value(prefix + name, kind) for name, kind in members.items()})
+
+    def value(self, name: str, kind: Any) -> object:
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            return self.read(kind, name + ".")
+        if kind is str:
+            return os.fsdecode(self.library.tercet_text(self.handle, name.encode()))
+        number = self.library.tercet_number(self.handle, name.encode())
+        if kind in (bool, int, float):
+            return kind(number)
+        return None if math.isnan(number) else number
+
+    def run(self) -> Report:
+        with self.held.holding():
+            status = self.library.tercet_run(self.handle)
+        if status not in (_library.OK, _library.INCOMPLETE):
+            raise _library.ERRORS.get(status, Error)(self.message())
+        return self.read(Report)
+
+    def close(self) -> None:
+        self.library.tercet_destroy(self.handle)
+        self.callbacks.clear()  # They refer to this job, and would keep the tensors alive.
+
+
+def run(source: Input, options: Mapping[str, object], comm: Any, hooks: Hooks) -> Report:
+    job = Job()
+    try:
+        job.set_input(source)
+        job.set_options(options)
+        job.set_hooks(hooks)
+        if comm is not None:
+            job.library.tercet_set_fortran_communicator(job.handle, comm.py2f())
+        return job.run()
+    finally:
+        job.close()

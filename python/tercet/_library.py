@@ -1,0 +1,67 @@
+"""Finds libtercet and declares tercet.h to ctypes."""
+
+import ctypes
+import enum
+import functools
+import os
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
+from pathlib import Path
+
+from ._errors import CommunicationError, DeviceError, Error, InputError, OutOfMemoryError
+
+SONAME = "libtercet.so.0"
+
+OK, INCOMPLETE = 0, 1
+ERRORS = {2: InputError, 3: OutOfMemoryError, 4: DeviceError, 5: CommunicationError}
+
+COMPLEX, HALF_GRID = 1, 4
+
+
+class Event(enum.IntEnum):
+    POLL = 0
+    PLAN = 1
+    PROGRESS = 2
+    WARNING = 3
+
+
+Lengths = POINTER(c_int64)
+Fill = CFUNCTYPE(c_int, Lengths, Lengths, POINTER(c_double), c_void_p)
+Observer = CFUNCTYPE(c_int, c_void_p, c_int, c_void_p)
+
+SIGNATURES = {
+    "tercet_create": (c_void_p, []),
+    "tercet_destroy": (None, [c_void_p]),
+    "tercet_set_array": (None, [c_void_p, c_char_p, c_void_p, c_int, Lengths, Lengths, c_int]),
+    "tercet_set_callback": (None, [c_void_p, c_char_p, Fill, c_void_p, c_int, Lengths, c_int]),
+    "tercet_set_option": (None, [c_void_p, c_char_p, c_char_p]),
+    "tercet_set_observer": (None, [c_void_p, Observer, c_void_p]),
+    "tercet_set_fortran_communicator": (None, [c_void_p, c_int]),
+    "tercet_run": (c_int, [c_void_p]),
+    "tercet_number": (c_double, [c_void_p, c_char_p]),
+    "tercet_text": (c_char_p, [c_void_p, c_char_p]),
+    "tercet_message": (c_char_p, [c_void_p]),
+}
+
+
+def location() -> str:
+    """TERCET_LIBRARY, or the copy that pip built, or else the system's."""
+    bundled = Path(__file__).with_name(SONAME)
+    return os.environ.get("TERCET_LIBRARY") or (str(bundled) if bundled.exists() else SONAME)
+
+
+@functools.cache
+def load() -> ctypes.CDLL:
+    # RTLD_LOCAL keeps our BLAS from replacing NumPy's or PySCF's. Open MPI minds that only when it
+    # starts, which is mpi4py's doing: tercet never starts it.
+    try:
+        library = ctypes.CDLL(location(), ctypes.RTLD_LOCAL)
+    except OSError as error:
+        raise Error(
+            f"cannot load libtercet ({error}); install tercet with pip, "
+            "or set TERCET_LIBRARY to the library's path"
+        ) from None
+    for name, (result, arguments) in SIGNATURES.items():
+        function = getattr(library, name)
+        function.restype = result
+        function.argtypes = arguments
+    return library

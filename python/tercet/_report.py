@@ -1,0 +1,93 @@
+"""What goes into a run and what comes out, as in tercet/options.hpp and tercet/report.hpp."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+
+class Options(TypedDict, total=False):
+    """The keywords of a run. What is left out or None, tercet chooses."""
+
+    ct: bool
+    integrals: Literal["auto", "stored", "vertex"]
+    backend: Literal["auto", "cpu", "cuda"]
+    transport: Literal["auto", "mpi", "cuda-mpi", "nccl"]
+    cpu_gemm: Literal["auto", "blas"]
+    threads: int | None
+    precision: Literal["fp64", "mixed"]
+    tolerance: float
+    sample_seed: int
+    memory: float | str | None
+    host_memory: float | str | None
+    tile: int | None
+    occupied_tile: int | None
+    cache: bool
+    overlap: bool
+    max_tasks: int | None
+    max_tuples: int | None
+    time_limit: float | None
+    timeout: float | None
+    checkpoint: bool
+    checkpoint_path: str | os.PathLike[str] | None
+    checkpoint_seconds: float
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A figure that differs between ranks."""
+
+    least: float
+    mean: float
+    most: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far the loop has come."""
+
+    fraction: float
+    seconds: float
+    seconds_left: float
+    gflops: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a run did. Energies are in Hartree, and None unless the run is complete."""
+
+    energy_t: float | None
+    energy_ct: float | None
+    error_estimate: float | None
+    complete: bool
+    interrupted: bool
+    checkpoint_path: str
+
+    no: int
+    nv: int
+    naux: int
+    is_complex: bool
+
+    ranks: int
+    threads: int
+    backend: str
+    device: str
+    transport: str
+    precision: str
+    tile: int
+    occupied_tile: int
+    pool_bytes: int
+    host_bytes: int
+
+    tasks: int
+    tasks_done: int
+    tasks_resumed: int
+    tasks_fp64: int
+
+    setup_seconds: float
+    load_seconds: float
+    warmup_seconds: float
+    seconds: float
+    wait_seconds: Spread
+    gflops: float
+    bytes_sent: int
+    bytes_sent_in_loop: int

@@ -1,0 +1,12 @@
+python_tests = \
+  test/python/gpu.sh \
+  test/python/test_arrays.py \
+  test/python/test_manual.py \
+  test/python/test_pyscf.py \
+  test/python/test_ranks.py
+TESTS += $(python_tests)
+EXTRA_DIST += $(python_tests) \
+  test/python/conftest.py \
+  test/python/made_up.py \
+  test/python/on_gpu.py \
+  test/python/on_ranks.py

@@ -1,0 +1,55 @@
+"""Compares tercet.triples on a GPU with the plain formula. Exits with 77 if there is no GPU."""
+
+import argparse
+import ctypes
+import sys
+
+import made_up
+import tercet
+
+
+def has_gpu():
+    """Asks the driver, since a fault in tercet must not pass for a missing GPU."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    return driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 < count.value
+
+
+def compare(backend, comm, is_complex):
+    tensors = made_up.tensors(4, 19, is_complex)
+    expected = made_up.energy(tensors), made_up.energy(tensors, "j")
+    for integrals in ("stored", "vertex"):
+        report = tercet.triples(
+            **tensors, ct=True, integrals=integrals, backend=backend, memory="1G", tile=8, comm=comm
+        )
+        error = max(abs(report.energy_t - expected[0]), abs(report.energy_ct - expected[1]))
+        if comm is None or comm.rank == 0:
+            print(
+                f"{report.device}, ranks {report.ranks}, {report.transport}, {integrals}, "
+                f"complex {is_complex}: (T) = {report.energy_t:.12f}, off by {error:.1e}"
+            )
+        assert (report.backend, report.ranks) == (backend, comm.size if comm else 1)
+        assert error < 1e-11  # What FP64 promises; the energies are of order 0.1.
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mpi", action="store_true", help="run on MPI_COMM_WORLD, by mpi4py")
+    parser.add_argument("--backend", default="cuda")
+    args = parser.parse_args()
+    if args.backend == "cuda" and not has_gpu():
+        print("skipped: no GPU")
+        sys.exit(77)
+    comm = None
+    if args.mpi:
+        from mpi4py import MPI
+
+        comm = MPI.COMM_WORLD
+    for is_complex in (False, True):
+        compare(args.backend, comm, is_complex)
+
+
+main()

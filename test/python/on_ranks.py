@@ -1,0 +1,51 @@
+"""What test_ranks.py runs on two ranks: the function that its argument names."""
+
+import sys
+
+import made_up
+import numpy as np
+import pytest
+import tercet
+from mpi4py import MPI
+
+WORLD = MPI.COMM_WORLD
+
+
+def arrays():
+    tensors = made_up.tensors(3, 12)
+    expected = pytest.approx(made_up.energy(tensors), rel=1e-12)
+    for comm in (WORLD, WORLD.Split(WORLD.rank), None):
+        report = tercet.triples(**tensors, comm=comm, tile=4)
+        assert (report.energy_t, report.ranks) == (expected, comm.size if comm else 1)
+
+    with pytest.raises(tercet.InputError, match="t1 has elements of type"):
+        tercet.triples(**{**tensors, "t1": "text" if WORLD.rank else tensors["t1"]}, comm=WORLD)
+    with pytest.raises(tercet.InputError, match="intra-communicator"):
+        tercet.triples(**tensors, comm=MPI.COMM_NULL)
+
+    def interrupt(_progress):
+        raise KeyboardInterrupt
+
+    try:
+        outcome = tercet.triples(**tensors, comm=WORLD, tile=1, progress=interrupt).interrupted
+    except KeyboardInterrupt:
+        outcome = "raised"
+    assert WORLD.allgather(outcome) == ["raised", True]
+
+
+def pyscf():
+    from pyscf import cc, gto, scf
+
+    mol = gto.M(atom="F 0 0 0; H 0 0 0.92", basis="6-31g", verbose=0)
+    mf = scf.RHF(mol).run()
+    signs = np.where(np.arange(mol.nao) % 3 == WORLD.rank, -1, 1)
+    mycc = cc.CCSD(mf, mo_coeff=mf.mo_coeff * signs).run()
+    expected = WORLD.bcast(mycc.ccsd_t())
+    assert tercet.ccsd_t(mycc, comm=WORLD, tile=2) == pytest.approx(expected, abs=1e-10)
+    with pytest.raises(tercet.InputError, match="different orbitals"):
+        tercet.ccsd_t(mycc, eris=mycc.ao2mo(), comm=WORLD)
+    with pytest.raises(tercet.InputError, match="different molecules, bases or frozen"):
+        tercet.ccsd_t(cc.CCSD(mf, frozen=WORLD.rank).run(), comm=WORLD)
+
+
+globals()[sys.argv[1]]()

@@ -1,0 +1,186 @@
+"""tercet.triples."""
+
+import dataclasses
+import gc
+import re
+import signal
+import subprocess
+import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+np = pytest.importorskip("numpy")
+
+import made_up  # noqa: E402
+import tercet  # noqa: E402
+
+SOURCE = Path(__file__).parents[2]
+TENSORS = made_up.tensors(3, 7)
+
+
+def close_to(expected):
+    return pytest.approx(expected, rel=1e-12)  # Only the order of FP64 sums differs.
+
+
+def shuffled_axes(array):
+    order = np.roll(np.arange(array.ndim), 1)
+    return np.ascontiguousarray(array.transpose(order)).transpose(np.argsort(order))
+
+
+def unaligned(array):
+    records = np.zeros(array.shape, [("pad", "u1"), ("value", array.dtype)])
+    records["value"] = array
+    return records["value"]
+
+
+LAYOUTS = {
+    "row-major": np.ascontiguousarray,
+    "column-major": np.asfortranarray,
+    "shuffled axes": shuffled_axes,
+    "backwards": lambda array: np.flip(np.flip(array).copy()),
+    "with gaps": lambda array: np.repeat(array, 2, axis=-1)[..., ::2],
+    "big-endian": lambda array: array.astype(array.dtype.newbyteorder(">")),
+    "unaligned": unaligned,
+    "lists": lambda array: array.tolist(),
+}
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_memory_order_gives_the_formulas_energies(layout, is_complex):
+    tensors = made_up.tensors(3, 7, is_complex)
+    given = {name: LAYOUTS[layout](array) for name, array in tensors.items()}
+    for integrals in ("stored", "vertex"):
+        report = tercet.triples(**given, ct=True, integrals=integrals, tile=3)
+        assert report.energy_t == close_to(made_up.energy(tensors))
+        assert report.energy_ct == close_to(made_up.energy(tensors, "j"))
+        assert (report.naux > 0) == (integrals == "vertex")
+
+
+def test_a_half_grid_vertex_gives_real_integrals():
+    tensors = {**TENSORS, "vertex": TENSORS["vertex"][:3] + 1j * TENSORS["vertex"][3:]}
+    report = tercet.triples(**tensors, half_grid=True, integrals="vertex")
+    assert report.energy_t == close_to(made_up.energy(TENSORS))
+    assert not report.is_complex
+
+
+@pytest.mark.parametrize("no, nv", [(0, 3), (3, 0)])
+def test_no_orbitals_give_zero(no, nv):
+    assert tercet.triples(**made_up.tensors(no, nv)).energy_t == 0
+
+
+def test_the_report_is_whole_and_typed():
+    report = tercet.triples(**TENSORS, backend="cpu", tile=np.int64(2), memory=2e8, threads=None)
+    assert (report.no, report.nv, report.tile, report.backend) == (3, 7, 2, "cpu")
+    assert report.complete is True and report.energy_ct is None and report.precision == "fp64"
+    assert 0 < report.pool_bytes <= 2e8 and report.tasks_done == report.tasks == 20
+    assert report.seconds > 0 and report.wait_seconds.most >= 0
+
+
+def members(header, struct):
+    text = (SOURCE / "include/tercet" / header).read_text(encoding="utf-8")
+    body = re.search(rf"struct {struct} {{(.*?)\n}};", text, re.S)[1]
+    return re.findall(r"^  [\w:<>]+ (\w+)(?: = [^;]+)?;", body, re.M)
+
+
+def test_python_c_and_the_manual_know_every_option_and_result():
+    for record in (tercet.Report, tercet.Progress):
+        names = [field.name for field in dataclasses.fields(record)]
+        assert names == members("report.hpp", record.__name__)
+    options = members("options.hpp", "Options")
+    assert list(tercet.Options.__annotations__) == options
+    with pytest.raises(tercet.InputError, match=f"there are {', '.join(options)}$"):
+        tercet.triples(**TENSORS, tiles=2)
+    manual = (SOURCE / "docs/library.md").read_text(encoding="utf-8")
+    assert [name for name in options if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        ({"t1": TENSORS["t1"].T}, r"t1 has the shape \[3,7\]; expected \[a,i\] = \[7,3\]"),
+        ({"t1": 1.0}, r"t1 has the shape \[\]"),
+        ({"t1": np.zeros((1,) * 5)}, "t1 has the shape"),
+        ({"t1": [[1, 2], [3]]}, "t1 "),
+        ({"t1": "t1.npy"}, "t1 has elements of type"),
+        ({"t2": TENSORS["t2"] * np.nan}, "t2"),
+        ({"vertex": None, "v_hhhp": None}, "v_hhhp is missing"),
+        ({"backend": "gpu"}, "expected one of auto, cpu, cuda"),
+        ({"comm": 0}, "mpi4py"),
+    ],
+)
+def test_bad_input_is_named(change, cause):
+    with pytest.raises(tercet.InputError, match=cause):
+        tercet.triples(**{**TENSORS, **change})
+
+
+def test_too_little_memory_is_a_memory_error():
+    with pytest.raises(MemoryError):
+        tercet.triples(**TENSORS, memory="1K")
+
+
+def test_the_engines_warning_is_a_python_warning():
+    with pytest.warns(RuntimeWarning, match="tercet: "):
+        tercet.triples(**{**TENSORS, "eps_p": TENSORS["eps_p"] - [20, 0, 0, 0, 0, 0, 0]})
+
+
+def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path):
+    def interrupt(progress):
+        if progress.fraction > 0.3:
+            signal.raise_signal(signal.SIGINT)
+
+    tensors = made_up.tensors(2, 14)
+    options = {"tile": 1, "threads": 1, "checkpoint_path": tmp_path / "état 1"}
+    with pytest.raises(KeyboardInterrupt):
+        tercet.triples(**tensors, **options, progress=interrupt)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    report = tercet.triples(**tensors, **options)
+    assert 0 < report.tasks_resumed < report.tasks
+    assert report.energy_t == close_to(made_up.energy(tensors))
+
+
+def test_ctrl_c_stops_a_long_run():
+    # Minutes of work, in arrays that take no memory.
+    script = """if True:
+        import numpy as np, signal, tercet
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A launcher may have ignored it.
+        o, v = 20, 200
+        fill = lambda value, *shape: np.broadcast_to(value, shape)
+        first = iter([True])
+        tercet.triples(
+            fill(-1.0, o), fill(1.0, v), fill(0.01, v, o), fill(0.01, v, v, o, o),
+            vertex=fill(0.1, 2, o + v, o + v), threads=1, tile=2,
+            progress=lambda _: next(first, False) and print("running", flush=True),
+        )
+        print("finished")"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
+        try:
+            assert child.stdout.readline() == "running\n"
+            child.send_signal(signal.SIGINT)
+            out, err = child.communicate(timeout=60)
+        finally:
+            child.kill()
+    assert (child.returncode, out) == (-signal.SIGINT, "")
+    assert err.endswith("KeyboardInterrupt\n") and "Exception ignored" not in err
+
+
+def test_threads_can_run_jobs_side_by_side():
+    with ThreadPoolExecutor(2) as pool:
+        energies = list(pool.map(lambda _: tercet.triples(**TENSORS).energy_t, range(4)))
+    assert energies == [close_to(made_up.energy(TENSORS))] * 4
+
+
+def test_no_array_is_kept_after_the_call():
+    t2 = TENSORS["t2"].copy()
+    alive = weakref.ref(t2)
+    gc.disable()
+    try:
+        tercet.triples(**{**TENSORS, "t2": t2})
+        del t2
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -1,0 +1,32 @@
+"""Runs the examples of docs/python.md."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+MANUAL = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", MANUAL, re.S | re.M)
+
+
+def test_each_example_gives_pyscfs_energy(tmp_path, with_mpi4py, mpirun, folder_energy):
+    pytest.importorskip("pyscf")
+    # Each of the two ranks runs all the examples, in a folder of its own.
+    script = "import os, mpi4py.MPI\nos.chdir(str(mpi4py.MPI.COMM_WORLD.rank))\n"
+    for code in examples("python"):
+        script += code
+        if "energy =" in code:
+            promised = 1e-6 if "mixed" in code else 1e-10
+            script += f"assert abs(energy - mycc.ccsd_t()) < {promised}\n"
+    script += "open('energy', 'w').write(str(float(energy)))\n"
+    for rank in "01":
+        (tmp_path / rank).mkdir()
+    mpirun(sys.executable, "-B", "-m", "mpi4py", "-c", script, cwd=tmp_path)
+
+    assert examples("sh") == ["mpirun -np 2 tercet water\n"]
+    expected = float((tmp_path / "0/energy").read_text())
+    assert folder_energy(tmp_path / "0/water") == pytest.approx(expected, abs=1e-10)

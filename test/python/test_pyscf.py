@@ -1,0 +1,196 @@
+"""tercet.ccsd_t and tercet.export, against PySCF's own (T)."""
+
+import functools
+import io
+import re
+
+import pytest
+
+pytest.importorskip("pyscf")
+
+import numpy as np  # noqa: E402
+import tercet  # noqa: E402
+from pyscf import cc, dft, gto, scf  # noqa: E402
+from pyscf.cc import ccsd_t_slow  # noqa: E402
+from pyscf.pbc import cc as pbc_cc  # noqa: E402
+from pyscf.pbc import gto as pbc_gto  # noqa: E402
+from pyscf.pbc import scf as pbc_scf  # noqa: E402
+
+
+def close_to(expected):
+    assert abs(expected) > 1e-6
+    return pytest.approx(expected, abs=1e-10)  # The package's promise, in Hartree.
+
+
+def water(**options):
+    atoms = "O 0 0 0.117; H 0 0.757 -0.469; H 0 -0.757 -0.469"
+    return gto.M(atom=atoms, basis="6-31g", verbose=0, **options)
+
+
+def hartree_fock(**options):
+    return scf.RHF(water(**options)).run()
+
+
+def kohn_sham(**options):
+    mf = dft.RKS(water(**options), xc="pbe")
+    mf.grids.level = 0
+    mf.run()
+    return hartree_fock(**options).set(mo_coeff=mf.mo_coeff, mo_occ=mf.mo_occ)
+
+
+def with_phases():
+    mf = hartree_fock()
+    phases = np.exp(1j * np.arange(mf.mol.nao))
+    mycc = cc.rccsd.RCCSD(mf, mo_coeff=kohn_sham().mo_coeff * phases)
+
+    def transform(orbitals):
+        pair = orbitals.conj(), orbitals
+        return np.einsum("wxyz,wp,xq,yr,zs->pqrs", mf.mol.intor("int2e"), *pair * 2, optimize=True)
+
+    mycc.ao2mo = lambda mo_coeff=None: cc.rccsd._make_eris_incore(mycc, mo_coeff, transform)
+    return mycc
+
+
+def symmetric():
+    # With symmetry, PySCF's fast and plain (T) disagree on the Fock term. A tight SCF has none.
+    return cc.CCSD(scf.RHF(water(symmetry=True)).run(conv_tol_grad=1e-9), frozen=1)
+
+
+def on_disk():
+    mf = hartree_fock()
+    mf._eri = None
+    return cc.CCSD(mf)
+
+
+def cell():
+    basis = [[0, [1.5, 1]], [0, [0.5, 1]]]
+    atoms = "He 0 0 0; He 0.3 0.2 1.1"
+    return pbc_gto.M(atom=atoms, a=2.5 * np.eye(3), basis=basis, mesh=[11] * 3, verbose=0)
+
+
+KINDS = {
+    "plain": lambda: cc.CCSD(hartree_fock()),
+    "frozen core": lambda: cc.CCSD(hartree_fock(), frozen=1),
+    "frozen list": lambda: cc.CCSD(hartree_fock(), frozen=[0, 2, 7, 12]),
+    "symmetry": symmetric,
+    "integrals on disk": on_disk,
+    "fitted SCF": lambda: cc.CCSD(scf.RHF(water()).density_fit().run(), frozen=[0, 11]),
+    "fitted CCSD alone": lambda: cc.CCSD(hartree_fock()).density_fit(),
+    "fitted SCF under plain CCSD": lambda: cc.ccsd.CCSD(scf.RHF(water()).density_fit().run()),
+    "Kohn-Sham": lambda: cc.CCSD(kohn_sham(), frozen=1),
+    "fitted Kohn-Sham": lambda: cc.CCSD(kohn_sham()).density_fit(),
+    "complex Kohn-Sham": with_phases,
+    "natural orbitals": lambda: cc.FNOCCSD(hartree_fock(), nvir_act=6),
+    "cell": lambda: pbc_cc.RCCSD(pbc_scf.RHF(cell()).run()),
+    "cell off gamma": lambda: pbc_cc.RCCSD(pbc_scf.RHF(cell(), kpt=[0.1, 0.2, 0.3]).run()),
+}
+
+
+@functools.cache
+def solved(kind):
+    # Loosely: both sides start from the same amplitudes.
+    return KINDS[kind]().run(conv_tol=1e-4, conv_tol_normt=1e-2)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_energy_is_pyscfs(kind):
+    mycc = solved(kind)
+    t2 = mycc.t2.copy()
+    energy = tercet.ccsd_t(mycc, tile=3)
+    assert np.array_equal(mycc.t2, t2)
+    assert energy == close_to(mycc.ccsd_t())
+
+
+@pytest.mark.parametrize("orbitals", [hartree_fock, kohn_sham])
+def test_a_fock_block_with_symmetry_gives_pyscfs_plain_formula(orbitals):
+    mycc = cc.CCSD(orbitals(symmetry=True)).run()
+    assert tercet.ccsd_t(mycc) == close_to(ccsd_t_slow.kernel(mycc, mycc.ao2mo()))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.startswith("fitted")])
+def test_a_density_fit_goes_through_the_vertex(kind):
+    assert tercet.ccsd_t(solved(kind), integrals="vertex") == close_to(solved(kind).ccsd_t())
+    with pytest.raises(tercet.InputError, match="v_pphh is missing"):
+        tercet.ccsd_t(solved(kind), integrals="stored")
+
+
+def test_given_amplitudes_and_integrals_are_used():
+    mycc = solved("fitted SCF")
+    eris = mycc.ao2mo()
+    eris.mo_energy = eris.mo_energy * 1.1
+    given = (2 * mycc.t1, 0.5 * mycc.t2, eris)
+    assert tercet.ccsd_t(mycc, *given) == close_to(mycc.ccsd_t(*given))
+
+
+@pytest.mark.parametrize("kind", ["frozen list", "fitted Kohn-Sham", "complex Kohn-Sham"])
+def test_an_exported_folder_gives_the_same_energy_under_mpirun(kind, tmp_path, folder_energy):
+    tercet.export(solved(kind), tmp_path / "new" / "é x")
+    assert folder_energy(tmp_path / "new" / "é x") == close_to(solved(kind).ccsd_t())
+
+
+def test_an_export_replaces_another_only_when_asked_and_then_wholly(tmp_path):
+    (tmp_path / "job.sh").write_text("kept")
+    tercet.export(solved("Kohn-Sham"), tmp_path)
+    assert (tmp_path / "FockPH.yaml").exists()
+    # Symmetry alone fixes the orbitals of a minimal H2, so its Fock block is zero.
+    h2 = gto.M(atom="H 0 0 0; H 0 0 0.74", verbose=0)
+    mycc = cc.CCSD(scf.RHF(h2).density_fit().run()).run()
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        tercet.export(mycc, tmp_path)
+    tercet.export(mycc, tmp_path, overwrite=True)
+    names = "AmplitudesPH AmplitudesPPHH CoulombVertex EigenEnergiesH EigenEnergiesP job"
+    assert {path.stem for path in tmp_path.iterdir()} == set(names.split())
+
+    (tmp_path / "Amplitudes.components.ph.elements").touch()
+    with pytest.raises(FileExistsError, match="not from an export"):
+        tercet.export(mycc, tmp_path, overwrite=True)
+
+
+def refrozen():
+    return solved("plain").copy().set(frozen=1)
+
+
+@pytest.mark.parametrize(
+    "make, cause",
+    [
+        (lambda: cc.CCSD(scf.UHF(water(charge=1, spin=1)).run()), "open-shell"),
+        (lambda: cc.ccsd.CCSD(scf.ROHF(water(spin=2)).run()), "open-shell"),
+        (lambda: cc.GCCSD(hartree_fock()), "spin orbitals"),
+        (lambda: pbc_cc.KRCCSD(pbc_scf.KRHF(cell()).run()), "k-points"),
+        (lambda: cc.QCISD(hartree_fock()), "not CCSD"),
+        (hartree_fock, "expected a PySCF CCSD object"),
+        (lambda: cc.CCSD(hartree_fock()), "kernel"),
+        (refrozen, "`frozen` changed"),
+    ],
+    ids=["UHF", "ROHF", "GHF", "k-points", "QCISD", "SCF", "not run", "frozen later"],
+)
+def test_an_unfit_object_is_refused_with_the_reason(make, cause, tmp_path):
+    unfit = make()
+    with pytest.raises(tercet.InputError, match=cause):
+        tercet.ccsd_t(unfit)
+    with pytest.raises(tercet.InputError, match=cause):
+        tercet.export(unfit, tmp_path / "folder")
+    assert not (tmp_path / "folder").exists()
+
+
+def test_unconverged_amplitudes_get_a_warning_at_the_callers_line():
+    mycc = cc.CCSD(hartree_fock()).run(max_cycle=1)
+    with pytest.warns(RuntimeWarning, match="not converged") as caught:
+        assert tercet.ccsd_t(mycc) == close_to(mycc.ccsd_t())
+    assert caught[0].filename == __file__
+
+
+def test_a_run_that_is_cut_short_gives_no_energy():
+    with pytest.raises(tercet.Error, match="stopped before its end"):
+        tercet.ccsd_t(solved("plain"), tile=1, max_tasks=1)
+
+
+def test_the_log_has_the_back_end_progress_and_error_estimate(capfd):
+    mycc = solved("plain").copy().set(verbose=4, stdout=io.StringIO())
+    energy = tercet.ccsd_t(mycc, backend="cpu", precision="mixed", tile=1)
+    log = mycc.stdout.getvalue()
+    assert "back end cpu" in log and "100% done" in log
+    assert f"CCSD(T) correction = {energy:.15g}" in log
+    assert 0 <= float(re.search(r"error estimate (\S+)", log)[1]) <= 1e-6
+    tercet.ccsd_t(solved("plain"))
+    assert capfd.readouterr() == ("", "")
