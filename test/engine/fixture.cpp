@@ -1,0 +1,84 @@
+#include "engine/fixture.hpp"
+
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "backend/device.hpp"
+#include "engine/problem_setup.hpp"
+#include "support/skip.hpp"
+#include "tercet/error.hpp"
+
+namespace tercet::test {
+
+Report run_on_all(Source& source, Options options, const Observer& observer) {
+  Communicator comm(MPI_COMM_WORLD, 120);
+  options.ct = true;
+  options.timeout = 120;
+  return run(source, options, comm, observer);
+}
+
+Energy energies_of(const Report& report) {
+  return {report.energy_t.value(), report.energy_ct.value()};
+}
+
+void check_energies(const Report& report, const Energy& expected) {
+  BOOST_TEST_REQUIRE(report.complete);
+  // A few hundred roundings of the sum's size. (cT) of random J nearly cancels, so (T) sets the
+  // scale for both; the floor is for No = 1 or Nv = 1, where all terms cancel.
+  const double tolerance = 1e-13 * std::max(std::abs(expected.t), 1e-2);
+  BOOST_TEST(std::abs(energies_of(report).t - expected.t) <= tolerance);
+  BOOST_TEST(std::abs(energies_of(report).ct - expected.ct) <= tolerance);
+}
+
+int rank_count() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}
+
+Index tightest_memory(const Source& source, const Options& options) {
+  Options with_ct = options;
+  with_ct.ct = true;
+  const Problem problem = possible_problems(source, with_ct).front();
+  Machine machine{.ranks = rank_count(),
+                  .is_gpu = options.backend == BackendChoice::cuda,
+                  .threads = options.threads.value(),
+                  .cache = options.cache};
+  machine.host_memory = machine.is_gpu ? options.host_memory.value() : 0;
+  Index too_little = 0;
+  Index enough = GiB;
+  while (enough - too_little > 1) {
+    machine.memory = (too_little + enough) / 2;
+    (find_plans(problem, machine, wishes_of(options)) ? enough : too_little) = machine.memory;
+  }
+  return enough;
+}
+
+Options on_cpu() {
+  Options options;
+  options.backend = BackendChoice::cpu;
+  options.threads = rank_count() == 1 ? 2 : 1;
+  return options;
+}
+
+std::optional<Options> on_gpu(TransportChoice transport) {
+  try {
+    open_gpu(0);
+  } catch (const DeviceError& error) {
+    skip(error.what());
+    return {};
+  }
+  // What tools/share-gpu does, so that NCCL works with more ranks than GPUs.
+  setenv("NCCL_HOSTID", ("tercet-" + std::to_string(getpid())).c_str(), 0);
+  setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+  setenv("NCCL_IB_DISABLE", "1", 0);
+  Options options = on_cpu();
+  options.backend = BackendChoice::cuda;
+  options.transport = transport;
+  options.host_memory = 0;
+  return options;
+}
+
+}  // namespace tercet::test

@@ -1,0 +1,99 @@
+#include <cmath>
+
+#include "engine/fixture.hpp"
+
+using namespace tercet;
+using namespace tercet::test;
+
+namespace {
+
+constexpr Tensors::Recipe recipe{.no = 2, .nv = 19};
+
+/// Runs in FP64 and in mixed precision, checks the second by the first, and returns it.
+Report compare(Tensors& tensors, Options options, const Observer& observer = {}) {
+  options.tile = 2;
+  const Energy exact = energies_of(run_on_all(tensors, options));
+  options.precision = Precision::mixed;
+  const Report report = run_on_all(tensors, options, observer);
+  BOOST_TEST_REQUIRE(report.error_estimate.value() <= options.tolerance);
+  // The bound may fail once in a hundred; twice the bound leaves the seeds no say.
+  const double bound = 2 * *report.error_estimate + 1e-14 * std::abs(exact.t);
+  BOOST_TEST(std::abs(energies_of(report).t - exact.t) <= bound);
+  BOOST_TEST(std::abs(energies_of(report).ct - exact.ct) <= bound);
+  return report;
+}
+
+void scale(Tensors& tensors, double amplitudes, double integrals) {
+  tensors.for_each([&](Tensor tensor, const Axes&, Complex& value) {
+    if (tensor == Tensor::eps_h || tensor == Tensor::eps_p) return;
+    value *= tensor == Tensor::t1 || tensor == Tensor::t2 ? amplitudes : integrals;
+  });
+}
+
+}  // namespace
+
+TERCET_BACKEND_CASE(mixed_precision_stays_within_its_estimate) {
+  options.tolerance = 1e-3;
+  for (const int variant : {0, 1, 2}) {
+    Tensors tensors({.no = 2,
+                     .nv = 19,
+                     .is_complex = variant > 0,
+                     .has_fock = variant == 1,
+                     .naux = variant == 2 ? 9 : 0});
+    options.integrals = variant == 2 ? Integrals::vertex : Integrals::stored;
+    options.cache = variant != 1;
+    const Report report = compare(tensors, options);
+    BOOST_TEST((report.precision == Precision::mixed));
+    BOOST_TEST(*report.error_estimate > 0);
+    BOOST_TEST(report.tasks_fp64 < report.tasks / 3);
+  }
+}
+
+TERCET_BACKEND_CASE(the_sample_grows_until_the_tolerance_is_met) {
+  Tensors tensors(recipe);
+  options.tolerance = 1e-3;
+  const Report loose = compare(tensors, options);
+  options.tolerance = *loose.error_estimate / 2;
+  BOOST_TEST(compare(tensors, options).tasks_fp64 > loose.tasks_fp64);
+  options.tolerance = 0;
+  BOOST_TEST(compare(tensors, options).tasks_fp64 == loose.tasks);
+}
+
+TERCET_BACKEND_CASE(values_far_from_one_keep_their_relative_accuracy) {
+  for (const double factor : {1e-6, 1e6}) {
+    Tensors tensors(recipe);
+    scale(tensors, factor, 1 / factor);
+    options.tolerance = 1e-3;
+    const Report report = compare(tensors, options);
+    // FP16 has 11 bits, and the errors of a million terms mostly cancel.
+    BOOST_TEST(*report.error_estimate < 1e-3 * std::abs(*report.energy_t));
+    BOOST_TEST(report.tasks_fp64 < report.tasks / 3);
+  }
+}
+
+TERCET_BACKEND_CASE(one_huge_value_sends_the_run_to_fp64_with_a_warning) {
+  Tensors tensors(recipe);
+  tensors.at(Tensor::v_ppph, 3, 4, 5, 1) = 1e9;
+  std::string warning;
+  Observer observer;
+  observer.on_warning = [&](const std::string& text) { warning += text; };
+  const Report report = compare(tensors, options, observer);
+  BOOST_TEST(report.tasks_fp64 == report.tasks);
+  Communicator(MPI_COMM_WORLD, 60).broadcast(warning, 0, "the test");
+  BOOST_TEST(warning.find("running in FP64") != std::string::npos);
+}
+
+TERCET_BACKEND_CASE(integrals_that_overflow_as_they_are_made_are_redone_in_fp64) {
+  Tensors tensors({.no = 2, .nv = 19, .naux = 3});
+  tensors.at(Tensor::vertex, 0, 9, 9) = 1e4;  // Only ⟨ab|ci⟩ holds it, and no load sees that.
+  options.integrals = Integrals::vertex;
+  options.tolerance = 1;
+  BOOST_TEST((compare(tensors, options).precision == Precision::mixed));
+}
+
+TERCET_BACKEND_CASE(few_tasks_just_run_in_fp64) {
+  Tensors tensors({.no = 2, .nv = 9});
+  const Report report = compare(tensors, options);
+  BOOST_TEST((report.precision == Precision::fp64));
+  BOOST_TEST(report.tasks_fp64 == report.tasks);
+}
