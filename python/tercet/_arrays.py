@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _job
-from ._errors import InputError
+from ._errors import InputError, warn
 from ._ranks import check_communicator, together
 from ._report import Options, Progress, Report
 from ._tensors import Array, Input
@@ -78,7 +77,3 @@ def triples(
         source = Input({n: as_doubles(n, v) for n, v in given.items() if v is not None}, half_grid)
     hooks = _job.Hooks(on_warning=warn, on_progress=progress)
     return _job.run(source, options, comm, hooks)
-
-
-def warn(message: str) -> None:
-    warnings.warn(f"tercet: {message}", RuntimeWarning, stacklevel=2)

@@ -1,4 +1,15 @@
-"""The exceptions, which mirror those of tercet/error.hpp."""
+"""The exceptions, which mirror those of tercet/error.hpp, and warnings."""
+
+import inspect
+import warnings
+
+
+def warn(message: str) -> None:
+    """Gives a RuntimeWarning at the line that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"tercet: {message}", RuntimeWarning, stacklevel=level)
 
 
 class Error(Exception):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _folder, _job
-from ._errors import Error, InputError
+from ._errors import Error, InputError, warn
 from ._pyscf_tensors import check_amplitudes, check_kind, tensors_of
 from ._ranks import check_communicator, together
 from ._report import Options, Progress, Report
@@ -71,8 +70,7 @@ def checked_copy(mycc: Any, t1: ArrayLike | None, t2: ArrayLike | None) -> Any:
     check_amplitudes(mycc)
     if own_amplitudes and not mycc.converged:
         # Not through PySCF's logger, which a batch script has often silenced.
-        message = "tercet: the CCSD amplitudes have not converged, so (T) is not reliable"
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        warn("the CCSD amplitudes have not converged, so (T) is not reliable")
     return mycc
 
 

@@ -32,7 +32,7 @@ def compare(backend, comm, is_complex):
                 f"complex {is_complex}: (T) = {report.energy_t:.12f}, off by {error:.1e}"
             )
         assert (report.backend, report.ranks) == (backend, comm.size if comm else 1)
-        assert error < 1e-11  # What FP64 promises; the energies are of order 0.1.
+        assert error < 1e-11  # What FP64 promises; the energies are of order 1.
 
 
 def main():

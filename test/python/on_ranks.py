@@ -15,7 +15,7 @@ def arrays():
     tensors = made_up.tensors(3, 12)
     expected = pytest.approx(made_up.energy(tensors), rel=1e-12)
     for comm in (WORLD, WORLD.Split(WORLD.rank), None):
-        report = tercet.triples(**tensors, comm=comm, tile=4)
+        report = tercet.triples(**tensors, comm=comm, tile=4, backend="cpu")
         assert (report.energy_t, report.ranks) == (expected, comm.size if comm else 1)
 
     with pytest.raises(tercet.InputError, match="t1 has elements of type"):

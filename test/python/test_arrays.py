@@ -122,9 +122,11 @@ def test_too_little_memory_is_a_memory_error():
         tercet.triples(**TENSORS, memory="1K")
 
 
-def test_the_engines_warning_is_a_python_warning():
-    with pytest.warns(RuntimeWarning, match="tercet: "):
-        tercet.triples(**{**TENSORS, "eps_p": TENSORS["eps_p"] - [20, 0, 0, 0, 0, 0, 0]})
+def test_the_engines_warning_is_a_python_warning_at_the_callers_line():
+    eps_p = TENSORS["eps_p"] - [20, 0, 0, 0, 0, 0, 0]
+    with pytest.warns(RuntimeWarning, match="below") as caught:
+        tercet.triples(**{**TENSORS, "eps_p": eps_p}, backend="cpu")
+    assert caught[0].filename == __file__
 
 
 def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path):
@@ -133,7 +135,7 @@ def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path):
             signal.raise_signal(signal.SIGINT)
 
     tensors = made_up.tensors(2, 14)
-    options = {"tile": 1, "threads": 1, "checkpoint_path": tmp_path / "état 1"}
+    options = {"backend": "cpu", "tile": 1, "threads": 1, "checkpoint_path": tmp_path / "é 1"}
     with pytest.raises(KeyboardInterrupt):
         tercet.triples(**tensors, **options, progress=interrupt)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
@@ -143,16 +145,16 @@ def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path):
 
 
 def test_ctrl_c_stops_a_long_run():
-    # Minutes of work, in arrays that take no memory.
+    # Some 60,000 tasks, in arrays that take no memory.
     script = """if True:
         import numpy as np, signal, tercet
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A launcher may have ignored it.
-        o, v = 20, 200
+        o, v = 6, 140
         fill = lambda value, *shape: np.broadcast_to(value, shape)
         first = iter([True])
         tercet.triples(
             fill(-1.0, o), fill(1.0, v), fill(0.01, v, o), fill(0.01, v, v, o, o),
-            vertex=fill(0.1, 2, o + v, o + v), threads=1, tile=2,
+            vertex=fill(0.1, 2, o + v, o + v), backend="cpu", threads=1, tile=2,
             progress=lambda _: next(first, False) and print("running", flush=True),
         )
         print("finished")"""
@@ -170,8 +172,8 @@ def test_ctrl_c_stops_a_long_run():
 
 def test_threads_can_run_jobs_side_by_side():
     with ThreadPoolExecutor(2) as pool:
-        energies = list(pool.map(lambda _: tercet.triples(**TENSORS).energy_t, range(4)))
-    assert energies == [close_to(made_up.energy(TENSORS))] * 4
+        jobs = [pool.submit(tercet.triples, **TENSORS, backend="cpu") for _ in range(4)]
+    assert [job.result().energy_t for job in jobs] == [close_to(made_up.energy(TENSORS))] * 4
 
 
 def test_no_array_is_kept_after_the_call():

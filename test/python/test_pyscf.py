@@ -15,6 +15,7 @@ from pyscf.cc import ccsd_t_slow  # noqa: E402
 from pyscf.pbc import cc as pbc_cc  # noqa: E402
 from pyscf.pbc import gto as pbc_gto  # noqa: E402
 from pyscf.pbc import scf as pbc_scf  # noqa: E402
+from tercet._pyscf_tensors import tensors_of  # noqa: E402
 
 
 def close_to(expected):
@@ -194,3 +195,13 @@ def test_the_log_has_the_back_end_progress_and_error_estimate(capfd):
     assert 0 <= float(re.search(r"error estimate (\S+)", log)[1]) <= 1e-6
     tercet.ccsd_t(solved("plain"))
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("kind", ["integrals on disk", "fitted SCF", "complex Kohn-Sham"])
+def test_any_block_is_that_part_of_the_whole(kind):
+    # The engine asks for a small molecule's tensors whole, and for a large one's in parts.
+    tensors = tensors_of(solved(kind), None).tensors
+    tensor = tensors.get("vertex") or tensors["v_ppph"]
+    whole = tensor[tuple(slice(0, length) for length in tensor.shape)]
+    block = (slice(1, 4), slice(2, 7), slice(5, 7), slice(2, 4))[: whole.ndim]
+    assert np.array_equal(tensor[block], whole[block])
