@@ -21,6 +21,7 @@ void catch_stop_signals() {
     if (signal == SIGINT && is_terminal(stderr)) action.sa_flags |= static_cast<int>(SA_RESETHAND);
     sigaction(signal, &action, nullptr);
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f` a save then just fails, as on a full disk.
 }
 
 bool stop_was_requested() { return requested; }
