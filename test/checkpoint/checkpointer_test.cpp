@@ -1,0 +1,263 @@
+#include "checkpoint/checkpointer.hpp"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <future>
+#include <set>
+#include <thread>
+
+#include "checkpoint/bytes.hpp"
+#include "checkpoint/examples.hpp"
+#include "checkpoint/file_lock.hpp"
+#include "support/files.hpp"
+#include "support/skip.hpp"
+
+using namespace tercet;
+using namespace tercet::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// An empty working directory, and a job that saves there under its default name.
+struct Jobs {
+  Jobs() {
+    fs::current_path(folder.path());
+    options.checkpoint = true;
+    observer.on_warning = [this](const std::string& text) { warnings += text + '\n'; };
+  }
+  ~Jobs() { fs::current_path(before); }
+
+  [[nodiscard]] std::unique_ptr<Checkpointer> start() const {
+    return std::make_unique<Checkpointer>(options, job, comm, observer);
+  }
+  [[nodiscard]] std::string verdict() const {
+    return refusal([this] { (void)start(); });
+  }
+  [[nodiscard]] std::set<std::string> files() const {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(folder.path())) {
+      names.insert(entry.path().filename());
+    }
+    return names;
+  }
+
+  fs::path before = fs::current_path();
+  TemporaryFolder folder;
+  Options options;
+  JobIdentity job = example_job;
+  Communicator comm;
+  Observer observer;
+  std::string warnings;
+};
+
+bool holds(const std::optional<Ledger>& saved, const Ledger& ledger) {
+  return saved && encoded({{}, *saved}) == encoded({{}, ledger});
+}
+
+/// Runs `work` on a thread whose every `call` fails with `error`, as on a file system that does so.
+/// False if the kernel cannot arrange that.
+bool with_failing(unsigned call, unsigned error, const std::function<void()>& work) {
+  const auto on_thread = [&] {
+    sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                           BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+                           BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+                           BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    const sock_fprog filter{std::size(steps), steps};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return false;
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) return false;
+    work();
+    return true;
+  };
+  return std::async(std::launch::async, on_thread).get();
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(checkpointer, Jobs)
+
+BOOST_AUTO_TEST_CASE(the_default_name_never_changes) {
+  const auto first = start();
+  first->save(example_ledger());
+  BOOST_TEST(first->saved_path() == "tercet-f03ad8d286d242d1.checkpoint");
+}
+
+BOOST_AUTO_TEST_CASE(the_default_name_tells_sizes_orbitals_methods_and_precisions_apart) {
+  const auto save = [&] { start()->save({1, false, 0, {}, {}}); };
+  save();
+  for (Index* size : {&job.no, &job.nv}) ++*size, save();
+  for (bool* flag : {&job.is_complex, &options.ct}) *flag = true, save();
+  ++job.orbital_fingerprint, save();
+  options.precision = Precision::mixed, save();
+  BOOST_TEST(files().size() == 7U);
+}
+
+BOOST_AUTO_TEST_CASE(a_finished_job_removes_even_what_a_killed_one_left) {
+  options.checkpoint_path = "job";
+  start()->save(example_ledger());
+  write_file("job.lock", "");
+  write_file("job.draft", "half a checkpoint");
+  {
+    const auto second = start();
+    BOOST_TEST(holds(second->take_saved(), example_ledger()));
+    second->discard();
+    BOOST_TEST(second->saved_path().empty());
+  }
+  BOOST_TEST(files().empty());
+  BOOST_TEST(warnings.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_save_is_due_once_the_interval_has_passed) {
+  BOOST_TEST(!start()->due());
+  options.checkpoint_seconds = 0.01;
+  const auto saver = start();
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  BOOST_TEST(saver->due());
+}
+
+BOOST_AUTO_TEST_CASE(a_trial_without_a_path_leaves_the_real_job_alone) {
+  start()->save(example_ledger());
+  const std::string name = *files().begin();
+  const std::string bytes = read_file(name);
+  for (auto* limit : {&options.max_tasks, &options.max_tuples}) {
+    *limit = 1;
+    const auto trial = start();
+    BOOST_TEST(!trial->take_saved());
+    trial->save(example_ledger(2));
+    trial->discard();
+    BOOST_TEST((read_file(name) == bytes));
+    limit->reset();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(any_tile_that_covers_all_virtuals_is_the_same_tile) {
+  start()->save({job.nv, false, 0, {}, {}});
+  options.tile = 100;
+  BOOST_TEST(verdict() == "accepted");
+  options.tile = job.nv - 1;
+  BOOST_TEST(says(verdict(), "has tile 11"));
+}
+
+BOOST_AUTO_TEST_CASE(requested_integrals_must_be_those_of_the_checkpoint) {
+  for (const bool from_vertex : {false, true}) {
+    options.integrals = Integrals::automatic;
+    start()->save({3, from_vertex, 0, {}, {}});
+    options.integrals = from_vertex ? Integrals::vertex : Integrals::stored;
+    BOOST_TEST(start()->take_saved().value().from_vertex == from_vertex);
+    options.integrals = from_vertex ? Integrals::stored : Integrals::vertex;
+    BOOST_TEST(says(verdict(), from_vertex ? "--integrals vertex" : "--integrals stored"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(live_jobs_with_one_default_name_each_keep_their_own_progress) {
+  Ledger other_input = example_ledger(2);
+  ++other_input.fingerprint;
+  auto first = start();
+  auto second = start();
+  BOOST_TEST(says(warnings, "in use by a running job"));
+  first->save(example_ledger());
+  second->save(other_input);
+  const std::string second_path = second->saved_path();
+  BOOST_TEST(second_path.ends_with("-2.checkpoint"));
+
+  first.reset(), second.reset();
+  BOOST_TEST(says(refusal([&] { start()->verify(other_input.fingerprint); }), second_path));
+  start()->discard();
+  BOOST_TEST(holds(start()->take_saved(), other_input));
+}
+
+BOOST_AUTO_TEST_CASE(a_job_waits_for_a_predecessor_that_is_just_ending) {
+  auto first = start();
+  first->save(example_ledger());
+  const std::jthread ending([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    first.reset();
+  });
+  BOOST_TEST(holds(start()->take_saved(), example_ledger()));
+}
+
+BOOST_AUTO_TEST_CASE(a_link_stays_a_link_and_shares_the_lock_of_its_target) {
+  fs::create_directory("scratch");
+  fs::create_symlink("scratch/job", "link");
+  options.checkpoint_path = "link";
+  const auto first = start();
+  options.checkpoint_path = folder / "scratch/../scratch/job";
+  BOOST_TEST(says(verdict(), "in use by a running job"));
+  first->save(example_ledger());
+  BOOST_TEST(fs::is_symlink("link"));
+  BOOST_TEST(fs::is_regular_file("scratch/job"));
+}
+
+BOOST_AUTO_TEST_CASE(only_a_regular_file_is_read_or_replaced) {
+  fs::create_directory("folder");
+  BOOST_TEST_REQUIRE(mkfifo("pipe", 0600) == 0);
+  fs::create_symlink("loop", "loop");
+  for (const auto& [path, cause] : {std::pair{"folder", "is a directory"},
+                                    {"pipe", "is a special file"},
+                                    {"loop", "symbolic links"}}) {
+    options.checkpoint_path = path;
+    BOOST_TEST(says(verdict(), cause));
+  }
+  BOOST_TEST(files().size() == 3U);
+}
+
+BOOST_AUTO_TEST_CASE(a_lock_has_one_holder_however_fast_it_changes_hands) {
+  std::atomic<int> holders = 0;
+  std::atomic<int> clashes = 0;
+  const auto contend = [&] {
+    for (int turns = 0; turns < 200; std::this_thread::yield()) {
+      const checkpoint::FileLock lock("job.lock");
+      if (lock.status() == checkpoint::FileLock::Status::busy) continue;
+      if (++holders > 1) ++clashes;
+      std::this_thread::yield();
+      --holders, ++turns;
+    }
+  };
+  {
+    const std::jthread threads[] = {std::jthread(contend), std::jthread(contend),
+                                    std::jthread(contend)};
+  }
+  BOOST_TEST(clashes == 0);
+  BOOST_TEST(files().empty());
+}
+
+BOOST_AUTO_TEST_CASE(without_locks_a_job_warns_and_still_saves) {
+  if (!with_failing(SYS_fcntl, ENOSYS, [&] { start()->save(example_ledger()); })) {
+    return skip("no seccomp");
+  }
+  BOOST_TEST(says(warnings, "without locks"));
+  BOOST_TEST(files().size() == 1U);
+  BOOST_TEST(holds(start()->take_saved(), example_ledger()));
+}
+
+BOOST_AUTO_TEST_CASE(a_failed_write_or_sync_warns_once_and_keeps_the_last_good_file) {
+  for (const unsigned call : {SYS_write, SYS_fsync}) {
+    warnings.clear();
+    auto saver = start();
+    saver->save(example_ledger());
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      if (!with_failing(call, ENOSPC, [&] { saver->save(example_ledger(2)); })) {
+        return skip("no seccomp");
+      }
+    }
+    BOOST_TEST(says(warnings, "No space left on device; the last good one is kept"));
+    BOOST_TEST(std::ranges::count(warnings, '\n') == 1);
+    saver.reset();
+    BOOST_TEST(files().size() == 1U);
+    BOOST_TEST(holds(start()->take_saved(), example_ledger()));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_checkpoint_in_an_unwritable_directory_is_still_resumed) {
+  start()->save(example_ledger());
+  std::unique_ptr<Checkpointer> second;
+  if (!with_failing(SYS_write, EDQUOT, [&] { second = start(); })) return skip("no seccomp");
+  BOOST_TEST(says(warnings, "will not be saved"));
+  BOOST_TEST(holds(second->take_saved(), example_ledger()));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
