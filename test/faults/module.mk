@@ -1,0 +1,18 @@
+check_LIBRARIES += test/faults/libjobs.a
+test_faults_libjobs_a_SOURCES = \
+  test/faults/failing_rank.cpp \
+  test/faults/failing_rank.hpp \
+  test/faults/job.cpp \
+  test/faults/job.hpp
+
+check_PROGRAMS += test/faults/cpu.test test/faults/gpu.test
+TESTS += test/faults/cpu.test test/faults/gpu.test
+test_faults_cpu_test_SOURCES = \
+  test/faults/resuming.cpp \
+  test/faults/saving.cpp \
+  test/faults/stopping.cpp
+test_faults_cpu_test_LDADD = test/faults/libjobs.a $(TEST_LIBS)
+test_faults_gpu_test_SOURCES = test/faults/gpu.cpp
+test_faults_gpu_test_LDADD = test/faults/libjobs.a $(TEST_LIBS)
+
+EXTRA_DIST += test/faults/water-version-1.checkpoint

@@ -54,12 +54,13 @@ class Process {
   /// Sends a signal to one rank, once that has started. Does nothing if the program has ended.
   void signal_rank(int rank, int signal);
   void signal_all_ranks(int signal);
+  /// Nothing until that rank has started.
+  [[nodiscard]] std::optional<pid_t> pid_of(int rank) const;
   Outcome wait();
 
  private:
   bool has_ended();
   void kill_all();
-  [[nodiscard]] std::optional<pid_t> pid_of(int rank) const;
 
   TemporaryFolder files_;
   int ranks_;

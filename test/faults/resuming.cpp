@@ -1,0 +1,121 @@
+// What a checkpoint is good for, and what it is refused for.
+
+#include <cmath>
+
+#include "faults/job.hpp"
+#include "input/synthetic.hpp"
+#include "support/folder_writer.hpp"
+
+using namespace tercet;
+using namespace tercet::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+const Arguments path{"--checkpoint-path", "job.checkpoint"};
+const Arguments a_few_tasks = path + Arguments{"--max-tasks", "5"};
+
+void check_refused_and_kept(const Job& job, int ranks, const Arguments& more,
+                            const std::string& cause) {
+  const std::string before = read_file(job.checkpoint());
+  const Outcome outcome = job.run(ranks, path + more);
+  check_refused(outcome, cause);
+  BOOST_TEST(occurrences(outcome.err, "job.checkpoint") == 1, outcome);
+  BOOST_TEST((read_file(job.checkpoint()) == before));
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(resuming)
+
+ON_1_AND_3_RANKS(a_job_resumes_on_other_ranks_with_the_saved_tile) {
+  const Job job({"--no", "3", "--nv", "17", "--complex", "--cT"});
+  job.report(4 - ranks, a_few_tasks + Arguments{"--tile", "3"});
+  BOOST_TEST(job.saved_tasks() == 5 * (4 - ranks));
+  const Json second = job.report(2, a_few_tasks + Arguments{"--cache", "off"});
+  BOOST_TEST(second.integer("tile") == 3);
+  BOOST_TEST(second.integer("tasks_resumed") == 5 * (4 - ranks));
+  BOOST_TEST(second.text("checkpoint_path") == "job.checkpoint");
+  job.check_resumes(ranks, path + Arguments{"--occupied-tile", "2"});
+}
+
+ON_1_AND_3_RANKS(a_job_begun_from_the_vertex_resumes_from_it) {
+  const Job job({"--no", "3", "--nv", "9", "--naux", "7", "--tile", "2"});
+  job.report(ranks, a_few_tasks);
+  BOOST_TEST(job.saved().from_vertex);
+  check_refused_and_kept(job, ranks, {"--integrals", "stored"}, "--integrals vertex");
+  job.check_resumes(ranks, path);
+}
+
+ON_1_AND_3_RANKS(a_mixed_run_resumes_in_its_first_pass_and_keeps_its_bound) {
+  const Arguments input{"--no", "4", "--nv", "30", "--tile", "2"};
+  const Job job(input + path + Arguments{"--precision", "mixed"});
+  job.report(4 - ranks, {"--max-tasks", "100"});
+  BOOST_TEST(std::ssize(job.saved().rough) == 100 * (4 - ranks));
+
+  const Json resumed = job.report(ranks);
+  BOOST_TEST(resumed.integer("tasks_resumed") == 100 * (4 - ranks));
+  BOOST_TEST(resumed.integer("tasks_fp64") < resumed.integer("tasks") / 2);
+  BOOST_TEST(resumed.number("error_estimate") <= 1e-6);
+  // The bound is one of 99%, and the seed is fixed; three times it leaves no room for chance.
+  const double error = resumed.number("energy_t") - unbroken(input).number("energy_t");
+  BOOST_TEST(std::abs(error) <= 3 * resumed.number("error_estimate"));
+  BOOST_TEST(job.left_nothing());
+}
+
+ON_1_AND_3_RANKS(the_checkpoint_of_version_1_still_resumes) {
+  const Job job({source_path("examples/water")});
+  write_file(job.folder() / "job.checkpoint",
+             read_file(source_path("test/faults/water-version-1.checkpoint")));
+  BOOST_TEST(job.saved_tasks() == 30);
+  job.check_resumes(ranks, path);
+}
+
+ON_1_AND_3_RANKS(a_damaged_checkpoint_is_refused_and_kept) {
+  const Job job(water());
+  job.report(1, a_few_tasks);
+  const std::string good = read_file(job.checkpoint());
+  std::string flipped = good;
+  flipped[good.size() - 20] ^= 1;
+  for (const std::string& bytes : {flipped, good.substr(0, good.size() - 24), std::string()}) {
+    write_file(job.checkpoint(), bytes);
+    check_refused_and_kept(job, ranks, {}, "is damaged");
+  }
+}
+
+ON_1_AND_3_RANKS(a_checkpoint_of_another_job_is_refused_and_kept) {
+  const Job job({"--no", "3", "--nv", "12", "--tile", "2"});
+  job.report(1, a_few_tasks);
+  check_refused_and_kept(job, ranks, {"--nv", "13"}, "Nv = 13");
+  check_refused_and_kept(job, ranks, {"--seed", "1"}, "another input");
+  check_refused_and_kept(job, ranks, {"--cT"}, "expected (cT)");
+  check_refused_and_kept(job, ranks, {"--precision", "mixed"}, "in mixed precision");
+  check_refused_and_kept(job, ranks, {"--tile", "3"}, "has tile 2");
+}
+
+ON_1_AND_3_RANKS(the_last_bit_of_one_element_of_any_tensor_is_noticed) {
+  const TemporaryFolder input;
+  const auto source = open_synthetic({.no = 2, .nv = 7});
+  write_folder(*source, input.path());
+  const Job job({input.path(), "--cT", "--tile", "1"});
+  job.report(1, a_few_tasks);
+
+  int tensors = 0;
+  for (const auto& entry : fs::directory_iterator(input.path())) {
+    if (entry.path().extension() != ".elements") continue;
+    const std::string good = read_file(entry.path());
+    std::string changed = good;
+    changed[good.size() - sizeof(double)] ^= 1;
+    write_file(entry.path(), changed);
+    BOOST_TEST_CONTEXT(entry.path()) { check_refused_and_kept(job, ranks, {}, "another input"); }
+    write_file(entry.path(), good);
+    ++tensors;
+  }
+  BOOST_TEST(tensors == 9);
+
+  // The same values in another layout are the same input.
+  write_folder(*source, input.path(), {.row_major = true});
+  job.check_resumes(ranks, path);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
