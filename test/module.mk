@@ -25,6 +25,8 @@ include test/input/module.mk
 include test/engine/module.mk
 include test/checkpoint/module.mk
 include test/faults/module.mk
+include test/nvtx/module.mk
+include test/slurm/module.mk
 include test/api/module.mk
 include test/python/module.mk
 include test/cli/module.mk

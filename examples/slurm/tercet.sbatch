@@ -1,0 +1,28 @@
+#!/bin/bash
+# Runs tercet, and puts itself back in the queue until the energy is complete:
+#
+#     sbatch tercet.sbatch FOLDER [FLAG...]
+#
+# Edit the first five lines for your cluster, or override them on sbatch's command line.
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=4
+#SBATCH --gpus-per-node=4
+#SBATCH --cpus-per-task=8
+#SBATCH --time=04:00:00
+#SBATCH --job-name=tercet
+#SBATCH --signal=USR1@300
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+# Five minutes before the time limit, Slurm sends SIGUSR1 to the ranks. They save and exit with 75.
+# Slurm 22.05's srun does not inherit --cpus-per-task. If the site's default MPI plug-in is the wrong
+# one, set SLURM_MPI_TYPE: pmi2 for MPICH, pmix for Open MPI.
+status=0
+srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${TERCET:-tercet}" "$@" || status=$?
+
+# The script starts again from the top, and the same command resumes. The cap ends a job that gets
+# nowhere, as when the time limit is shorter than the load.
+if ((status == 75 && ${SLURM_RESTART_COUNT:-0} < 20)); then
+  scontrol requeue "$SLURM_JOB_ID"
+fi
+exit "$status"
