@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <memory>
 
 #include "base/stopwatch.hpp"
@@ -62,6 +63,9 @@ int benchmark(const Request& request, Communicator& comm) {
 
   const Yardstick gemm =
       measure_dgemm(request.options, request.gemm_size, request.seconds / 2, comm);
+  if (!gemm.is_gpu && std::getenv("OPENBLAS_CORETYPE") != nullptr) {
+    output.warn("OPENBLAS_CORETYPE is set, and may hold the DGEMM back");
+  }
   const double sample_flop = request.seconds * expected_rate(gemm, request.options.precision);
   const Runs runs = time_engine(*source, request, sample_flop, comm, output);
   const double rate = runs.flop / runs.seconds;

@@ -20,3 +20,4 @@ tercet_bench_SOURCES = \
 tercet_bench_LDADD = libbench.a libcli.a libcore.a $(CORE_LIBS)
 
 EXTRA_DIST += bench/make_molecules.py
+EXTRA_DIST += bench/check_model.py bench/compare_cpu.py bench/harness.py tools/plot
