@@ -1,5 +1,7 @@
 #include "backend/cell.hpp"
 
+#include <utility>
+
 namespace tercet {
 namespace {
 
@@ -36,24 +38,45 @@ CellWork::CellWork(const Layout& layout, const PlacedTask& task, const Triple& o
                      order_count(cell_.occupied.first_two_same, cell_.occupied.last_two_same);
 
   // Where tiles coincide, several orders name the same product.
+  std::array<std::array<Index, 6>, 6> origin{};
   Index next = 0;
   for (int v = 0; v < 6; ++v) {
     const int same_v = first_equal_order(tiles, v);
     for (int o = 0; o < 6; ++o) {
       const int same_o = first_equal_order(occupied_tiles, o);
-      if (same_v != v || same_o != o) {
-        cell_.product[v][o] = cell_.product[same_v][same_o];
-        continue;
+      if (same_v == v && same_o == o) {
+        origin[v][o] = std::exchange(next, next + product_size);
+        add_gemms(layout, task, occupied_tiles, v, o, origin[v][o]);
+      } else {
+        origin[v][o] = origin[same_v][same_o];
       }
-      cell_.product[v][o] = next;
-      next += product_size;
-      add_gemms(layout, task, occupied_tiles, v, o);
     }
+  }
+  // W takes the pairs (ai), (bj) and (ck) in each order: the orbitals move with their virtuals.
+  for (int o = 0; o < 6; ++o) {
+    for (int v = 0; v < 6; ++v)
+      cell_.terms[o][v] = term(granule, v, compose(o, v), origin[v][compose(o, v)]);
   }
 }
 
+Term CellWork::term(int granule, int v, int o, Index origin) const {
+  const auto [p_cubes, q_cubes, r_cubes] = arranged(cell_.cubes.extent, v);
+  const auto [i_extent, j_extent, k_extent] = arranged(cell_.occupied.extent, o);
+  // Rows run over the patches of (q,r), then k; columns over p, then i, then j.
+  Term term{};
+  term.origin = static_cast<std::uint32_t>(origin / granule / granule);
+  term.per_cube[order(v, 1)] = 1;
+  term.per_cube[order(v, 2)] = q_cubes;
+  term.per_orbital[order(o, 2)] = q_cubes * r_cubes;
+  term.stride = term.per_orbital[order(o, 2)] * k_extent;
+  term.per_cube[order(v, 0)] = term.stride * granule;
+  term.per_orbital[order(o, 0)] = term.per_cube[order(v, 0)] * p_cubes;
+  term.per_orbital[order(o, 1)] = term.per_orbital[order(o, 0)] * i_extent;
+  return term;
+}
+
 void CellWork::add_gemms(const Layout& layout, const PlacedTask& task, const Triple& occupied_tiles,
-                         int v, int o) {
+                         int v, int o, Index origin) {
   const auto [p, q, r] = arranged({task.task.a, task.task.b, task.task.c}, v);
   const auto [i, j, k] = arranged(occupied_tiles, o);
   const Index rows = layout.right_lines(q, r, k);
@@ -72,7 +95,7 @@ void CellWork::add_gemms(const Layout& layout, const PlacedTask& task, const Tri
       return task.left[channel][v] + (layout.left_matrix(p, i, j) + plane) * bytes;
     };
     const auto product = [&](int plane) {
-      return ((channel * planes + plane) * cell_.plane_size + cell_.product[v][o]) * bytes;
+      return ((channel * planes + plane) * cell_.plane_size + origin) * bytes;
     };
     if (planes == 1) {
       gemms_[count_++] = {rows, columns, depth, right(0), left(0), product(0), 1, false};

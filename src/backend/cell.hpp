@@ -23,6 +23,20 @@ struct Gemm {
   bool adds;
 };
 
+/// Where one product holds its share of W. It has a patch of the second and third virtual for each
+/// value of the first. Places count patches from the start of a plane, which keeps them to 32 bits.
+struct Term {
+  std::uint32_t origin;
+  std::array<std::uint32_t, 3> per_cube;     ///< Along a, b and c.
+  std::array<std::uint32_t, 3> per_orbital;  ///< Along i, j and k.
+  std::uint32_t stride;                      ///< From one patch of a cube to the next.
+
+  [[nodiscard]] constexpr std::uint32_t first_patch(const Triple& cube, const Triple& ijk) const {
+    return origin + per_cube[0] * cube[0] + per_cube[1] * cube[1] + per_cube[2] * cube[2] +
+           per_orbital[0] * ijk[0] + per_orbital[1] * ijk[1] + per_orbital[2] * ijk[2];
+  }
+};
+
 /// A task with one triple of occupied tiles I ≥ J ≥ K: what one energy pass takes. It reads the
 /// products X[abc,ijk] = Σ_κ L[a,i,j,κ] R[b,c,k,κ] for each order of the virtual and of the
 /// occupied tiles. GPU kernels take it by value.
@@ -31,31 +45,10 @@ struct Cell {
   SortedTriples occupied;  ///< Single orbitals.
   Triple first_virtual;    ///< Of each tile, counting padding.
   Triple first_occupied;
-  /// By virtual and occupied order, in elements from the start of a plane.
-  std::array<std::array<Index, 6>, 6> product;
-  Index plane_size;
+  /// The six terms of W for each order of the orbitals, by the order of the virtuals.
+  std::array<std::array<Term, 6>, 6> terms;
+  Index plane_size;           ///< Elements in one plane of all products.
   std::array<Index, 3> pair;  ///< As in PlacedTask.
-
-  /// A cube in one product: a patch of the second and third virtual for each value of the first.
-  struct Patches {
-    Index first;
-    Index stride;
-  };
-
-  /// The part of X with the virtuals of `cube` in order `v` and the orbitals `ijk` in order `o`.
-  template <int Granule>
-  [[nodiscard]] constexpr Patches patches(const Triple& cube, int v, const Triple& ijk,
-                                          int o) const {
-    const auto [p, q, r] = arranged(cube, v);
-    const auto [p_cubes, q_cubes, r_cubes] = arranged(cubes.extent, v);
-    const auto [i, j, k] = arranged(ijk, o);
-    const Triple tile = arranged(occupied.extent, o);
-    const int area = q_cubes * r_cubes * Granule * Granule;
-    const int rows = area * tile[2];
-    const int column = ((j * tile[0] + i) * p_cubes + p) * Granule;
-    const int row = k * area + patch_offset(Granule, q_cubes * Granule, q, r);
-    return {product[v][o] + Index{column} * rows + row, rows};
-  }
 
   /// The patch of `cube` for the orbitals j and k in the pair slice that lacks virtual `absent`.
   template <int Granule>
@@ -83,8 +76,11 @@ class CellWork {
   [[nodiscard]] std::span<const Gemm> gemms() const { return {gemms_.data(), count_}; }
 
  private:
+  /// For the product with the virtual tiles in order `v` and the occupied in order `o`, which
+  /// starts `origin` elements into its plane.
   void add_gemms(const Layout& layout, const PlacedTask& task, const Triple& occupied_tiles, int v,
-                 int o);
+                 int o, Index origin);
+  [[nodiscard]] Term term(int granule, int v, int o, Index origin) const;
 
   Cell cell_{};
   /// For each pair of orders and each channel, up to three.

@@ -33,13 +33,15 @@ template <class Real>
 template <class Real>
 [[gnu::always_inline]] inline void gather(Cube<Real>& w, const Cell& cell, const Real* plane,
                                           const Triple& cube, const Triple& ijk, int o) {
-  Cell::Patches patches[6];
+  constexpr Index patch = Index{side} * side;
+  const Real* first_patch[6];
 #pragma GCC unroll 6
-  for (int v = 0; v < 6; ++v) patches[v] = cell.patches<side>(cube, v, ijk, compose(o, v));
+  for (int v = 0; v < 6; ++v)
+    first_patch[v] = plane + cell.terms[o][v].first_patch(cube, ijk) * patch;
   // A product with the virtuals in order (p,q,r) has vectors along q.
-  const auto line = [&](int first, int second, int p, int r) {
-    const Cell::Patches& x = patches[order_number(first, second)];
-    return plane + x.first + p * x.stride + r * side;
+  const auto line = [&](int first, int second, Index p, Index r) {
+    const int v = order_number(first, second);
+    return first_patch[v] + p * cell.terms[o][v].stride * patch + r * side;
   };
   constexpr int A = 0, B = 1, C = 2;  // NOLINT(readability-*): the virtuals' places
   Vector<Real, side> m[side];

@@ -54,14 +54,16 @@ __device__ __forceinline__ Eight<RealOf<Element>> gather(const Cell& cell, const
   Eight<RealOf<Element>> w{};
 #pragma unroll
   for (int v = 0; v < 6; ++v) {
-    const Cell::Patches x = cell.patches<side>(at.cube, v, at.ijk, compose(o, v));
+    const Term& term = cell.terms[o][v];
     const Triple corner = arranged(at.corner, v);
-    const Element* first = plane + x.first + corner[0] * x.stride + (corner[2] * side + corner[1]);
+    const unsigned patch = term.first_patch(at.cube, at.ijk) + corner[0] * term.stride;
+    const Element* in_patch = plane + (corner[2] * side + corner[1]);
 #pragma unroll
     for (int n = 0; n < 4; ++n) {
       const int p = n / 2;
       const int r = n % 2;
-      const auto two = load_two(first + p * x.stride + r * side);
+      const auto two =
+          load_two(in_patch + Index{patch + p * term.stride} * (side * side) + r * side);
       const int point = (p << order(v, 0)) + (r << order(v, 2));
       w[point] += two[0];
       w[point + (1 << order(v, 1))] += two[1];
@@ -114,20 +116,25 @@ __device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, con
   Two<Eight<Real>> w_sum{};  // Over the even and the odd orders.
   Two<Eight<Real>> z_sum{};
 #pragma unroll
-  for (int o = 0; o < 6; ++o) {
-    Eight<Real> z = gather(cell, ket, at, o);
-    const Eight<Real> w = IsCt ? gather(cell, bra, at, o) : z;
-    // The first term stands outside the loop so that its loads go out with those above.
-    add_singles(z, pass, at, virtuals, arranged(orbitals, o), 0);
+  for (int parity = 0; parity < 2; ++parity) {
+    Triple in_order = arranged(orbitals, 3 * parity);
+    // Unrolled, this loop would have the compiler hold all 36 addresses, and spill.
 #pragma unroll 1
-    for (int term = 1; term < pass.table.terms; ++term) {
-      add_singles(z, pass, at, virtuals, arranged(orbitals, o), term);
-    }
+    for (int o = 3 * parity; o < 3 * parity + 3; ++o) {
+      Eight<Real> z = gather(cell, ket, at, o);
+      const Eight<Real> w = IsCt ? gather(cell, bra, at, o) : z;
+      // The first term stands outside the loop so that its loads go out with those above.
+      add_singles(z, pass, at, virtuals, in_order, 0);
+#pragma unroll 1
+      for (int term = 1; term < pass.table.terms; ++term)
+        add_singles(z, pass, at, virtuals, in_order, term);
 #pragma unroll
-    for (int point = 0; point < 8; ++point) {
-      dot[point] += w[point] * z[point];
-      w_sum[o / 3][point] += w[point];
-      z_sum[o / 3][point] += z[point];
+      for (int point = 0; point < 8; ++point) {
+        dot[point] += w[point] * z[point];
+        w_sum[parity][point] += w[point];
+        z_sum[parity][point] += z[point];
+      }
+      in_order = arranged(in_order, 1 + parity);  // The next order of this parity is a rotation.
     }
   }
 
@@ -169,7 +176,7 @@ __device__ void add_up(double value, PartialSums& sums, double& total) {
 }
 
 template <class Element>
-constexpr int blocks_per_multiprocessor = std::is_same_v<Element, double> ? 2 : 4;
+constexpr int blocks_per_multiprocessor = std::is_same_v<Element, double> ? 2 : 3;
 
 template <class Element, bool IsCt>
 __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>)
