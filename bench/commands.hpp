@@ -7,6 +7,7 @@
 namespace tercet::bench {
 
 void add_engine_command(const cli::Flags& program, cli::Job& job);
+void add_mixed_command(const cli::Flags& program, cli::Job& job);
 void add_transfer_command(const cli::Flags& program, cli::Job& job);
 void add_scale_command(const cli::Flags& program, cli::Job& job);
 

@@ -44,7 +44,7 @@ Runs time_engine(Source& source, const Request& request, double sample_flop, Com
   observer.on_warning = [&](const std::string& text) { output.warn(text); };
   const Stopwatch wall;
   for (Runs runs;; observer = {}) {
-    runs.last = run(source, request.options, comm, observer, sample_flop);
+    runs.last = run(source, request.options, comm, observer, {sample_flop});
     ++runs.count;
     runs.flop += runs.last.gflops * 1e9 * runs.last.seconds;
     runs.seconds += runs.last.seconds;

@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
                            "Each subcommand has its own --help.");
     cli::Job job;
     bench::add_engine_command(flags, job);
+    bench::add_mixed_command(flags, job);
     bench::add_transfer_command(flags, job);
     bench::add_scale_command(flags, job);
     flags.parse(argc, argv);

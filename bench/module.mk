@@ -15,6 +15,7 @@ tercet_bench_SOURCES = \
   bench/job_flags.cpp \
   bench/job_flags.hpp \
   bench/main.cpp \
+  bench/mixed_command.cpp \
   bench/scale_command.cpp \
   bench/transfer_command.cpp
 tercet_bench_LDADD = libbench.a libcli.a libcore.a $(CORE_LIBS)

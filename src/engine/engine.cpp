@@ -23,7 +23,7 @@ struct Context {
   Communicator& comm;
   Supervisor& supervisor;
   const Hardware& hardware;
-  std::optional<double> sample_flop;
+  const Experiment& experiment;
 };
 
 /// A run from the plan to the energy: one pass in FP64, or one in low precision and then a sample.
@@ -65,6 +65,7 @@ class Job : private Context {
     report.interrupted = !result && supervisor.is_stopped();
     if (result) enter_result(*result, options, report);
     settle_checkpoint(report, is_loaded);
+    if (experiment.ledger != nullptr) *experiment.ledger = std::move(ledger_);
   }
 
  private:
@@ -92,9 +93,10 @@ class Job : private Context {
 
   /// The tasks of the first pass.
   [[nodiscard]] TaskSet tasks_to_do(std::span<const FinishedTask> finished) const {
-    if (!sample_flop) return TaskSet::all_but(tiles(), finished);
+    if (!experiment.sample_flop) return TaskSet::all_but(tiles(), finished);
     const auto all = static_cast<double>(TaskOrder(tiles()).count());
-    const double count = std::min(all, all * *sample_flop / plans_.exact.layout.problem.flop());
+    const double count =
+        std::min(all, all * *experiment.sample_flop / plans_.exact.layout.problem.flop());
     return TaskSet::even_sample(tiles(), round_up(static_cast<Index>(count) + 1, comm.size()));
   }
 
@@ -162,27 +164,21 @@ class Job : private Context {
   std::optional<Estimate> run_sample() {
     std::optional<Pass> pass;
     bool has_all_slices = false;
-    for (double size = first_sample_size;;) {
-      const Sample sample(ledger_.rough, size, options.sample_seed);
-      const TaskSet tasks = TaskSet::of(tiles(), sample.missing_from(ledger_.exact));
-      if (tasks.size() > 0) {
-        if (supervisor.is_stopped()) return {};
-        if (!has_all_slices) {
-          // The first sample is mostly enough, and needs few slices. A second loads them all.
-          const Wanted wanted = pass ? Wanted() : Wanted(tasks, plans_.exact.layout);
-          if (!pass) pass.emplace(plans_.exact, hardware, comm, supervisor, tally_);
-          if (!load_again(*pass, wanted, {})) return {};
-          has_all_slices = wanted.is_everything();
-        }
-        pass->run({tasks, comm.rank(), comm.size()}, input_.orbitals, {}, ledger_.exact,
-                  hooks(false));
-        if (!sample.missing_from(ledger_.exact).empty()) return {};
+    const auto compute = [&](const std::vector<Task>& missing) {
+      if (supervisor.is_stopped()) return;
+      const TaskSet tasks = TaskSet::of(tiles(), missing);
+      if (!has_all_slices) {
+        // The first sample is mostly enough, and needs few slices. A second loads them all.
+        const Wanted wanted = pass ? Wanted() : Wanted(tasks, plans_.exact.layout);
+        if (!pass) pass.emplace(plans_.exact, hardware, comm, supervisor, tally_);
+        if (!load_again(*pass, wanted, {})) return;
+        has_all_slices = wanted.is_everything();
       }
-      const Estimate estimate = sample.estimate(ledger_.exact);
-      // Written so that an error that is not a number ends the search too.
-      if (!(estimate.error > options.tolerance)) return estimate;
-      size = next_sample_size(size, estimate.error, options.tolerance);
-    }
+      pass->run({tasks, comm.rank(), comm.size()}, input_.orbitals, {}, ledger_.exact,
+                hooks(false));
+    };
+    return refine(ledger_.rough, ledger_.exact, first_sample_size, options.tolerance,
+                  options.sample_seed, compute);
   }
 
   /// Removes the checkpoint of a complete run, and writes that of any other.
@@ -207,7 +203,7 @@ class Job : private Context {
 }  // namespace
 
 Report run(Source& source, const Options& options, Communicator& comm, const Observer& observer,
-           std::optional<double> sample_flop) {
+           const Experiment& experiment) {
   Supervisor supervisor(observer, options.time_limit, comm);
   const Sizes sizes = source.sizes();
   const bool is_empty = sizes.no == 0 || sizes.nv == 0;
@@ -232,8 +228,7 @@ Report run(Source& source, const Options& options, Communicator& comm, const Obs
     supervisor.announce(report);
     enter_result({}, options, report);
   } else {
-    Job({source, options, comm, supervisor, hardware, sample_flop}, std::move(problems))
-        .run(report);
+    Job({source, options, comm, supervisor, hardware, experiment}, std::move(problems)).run(report);
   }
   hardware.transport().close();
   supervisor.finish();

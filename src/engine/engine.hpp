@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "checkpoint/ledger.hpp"
 #include "comm/communicator.hpp"
 #include "input/source.hpp"
 #include "tercet/options.hpp"
@@ -9,11 +10,16 @@
 
 namespace tercet {
 
+/// What only the benchmarks ask of a run.
+struct Experiment {
+  /// Run an even sample of the tasks that holds about so much counted work.
+  std::optional<double> sample_flop{};
+  /// Gets the energy of every finished task.
+  Ledger* ledger = nullptr;
+};
+
 /// Computes the triples energy. Collective; all ranks get the same report.
-///
-/// With `sample_flop`, it runs only an even sample of the tasks that holds about so much counted
-/// work, and reports its rate.
 Report run(Source& source, const Options& options, Communicator& comm, const Observer& observer,
-           std::optional<double> sample_flop = {});
+           const Experiment& experiment = {});
 
 }  // namespace tercet

@@ -77,11 +77,23 @@ Estimate Sample::estimate(std::span<const FinishedTask> exact) const {
   return {sum, deviations * std::sqrt(std::max(variance.t, variance.ct))};
 }
 
-double next_sample_size(double size, double error, double tolerance) {
-  // The error falls at least as the root of the size. Each round costs a load or a warm-up, so aim
-  // a little past the mark.
-  const double ratio = error / tolerance;
-  return size * std::clamp(1.2 * ratio * ratio, 1.5, 4.0);
+std::optional<Estimate> refine(std::span<const FinishedTask> rough,
+                               const std::vector<FinishedTask>& exact, double size,
+                               double tolerance, std::uint64_t seed,
+                               const std::function<void(const std::vector<Task>&)>& compute) {
+  while (true) {
+    const Sample sample(rough, size, seed);
+    if (const std::vector<Task> missing = sample.missing_from(exact); !missing.empty()) {
+      compute(missing);
+      if (!sample.missing_from(exact).empty()) return {};
+    }
+    const Estimate estimate = sample.estimate(exact);
+    if (estimate.error <= tolerance || std::isnan(estimate.error)) return estimate;
+    // The error falls at least as the root of the size. Each round has a cost of its own, so this
+    // aims a little past the mark.
+    const double ratio = estimate.error / tolerance;
+    size *= std::clamp(1.2 * ratio * ratio, 1.5, 4.0);
+  }
 }
 
 }  // namespace tercet

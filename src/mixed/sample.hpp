@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,7 +40,11 @@ class Sample {
   double chance_per_hartree_ = 0;
 };
 
-/// The size to try after a sample of `size` has left `error`, which is over `tolerance`.
-double next_sample_size(double size, double error, double tolerance);
+/// Grows a sample from `size` until its error is within `tolerance`. `compute` is given the tasks
+/// that `exact` lacks, and adds them to it. If it leaves any out, there is no estimate.
+std::optional<Estimate> refine(std::span<const FinishedTask> rough,
+                               const std::vector<FinishedTask>& exact, double size,
+                               double tolerance, std::uint64_t seed,
+                               const std::function<void(const std::vector<Task>&)>& compute);
 
 }  // namespace tercet
