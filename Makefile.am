@@ -7,8 +7,7 @@ AM_CPPFLAGS = -include config.h -I. -I$(srcdir)/src -I$(srcdir)/include -I$(srcd
 # No -march: the kernels choose their instructions at run time. ISO mode alone may forbid FMA.
 OPTIMIZE = -O3
 AM_CXXFLAGS = -std=c++20 $(OPTIMIZE) -ffp-contract=fast $(OPENMP_CXXFLAGS) -fPIC \
-  -fvisibility=hidden -fvisibility-inlines-hidden -Wall -Wextra -Wpedantic $(WERROR) \
-  $(SANITIZER_FLAGS)
+  -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS) $(WERROR) $(SANITIZER_FLAGS)
 
 # These are slow to compile and spend no time running.
 src/cli/%.o test/%.o: OPTIMIZE = -O1

@@ -16,6 +16,12 @@ AC_DEFUN([TERCET_COMPILER], [
   AS_IF([test "$enable_openmp" = no || test "$ac_cv_prog_cxx_openmp" = unsupported],
     [AC_MSG_ERROR([tercet needs OpenMP (with Clang on Debian: libomp-dev)])])
 
+  # At -O3, g++ 12 sees an overlap in a harmless "text" + std::string.
+  WARNINGS="-Wall -Wextra -Wpedantic"
+  TERCET_TRY_LINK([], [], [static_assert(__GNUC__ == 12, "");], [],
+    [WARNINGS="$WARNINGS -Wno-restrict"])
+  AC_SUBST([WARNINGS])
+
   AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
   AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
