@@ -4,11 +4,12 @@
     compare_cpu.py              all three, tercet and PySCF by the wall clock on the same tensors
     compare_cpu.py --speed-up   tercet's loop and DGEMM on 1 and on N threads; needs no PySCF
 
-The best DGEMM is the faster of NumPy's and that of the BLAS that tercet was built with.
+The best DGEMM is the faster of NumPy's and that of the BLAS that tercet was built with. PySCF
+runs as installed and on the system's OpenBLAS, and the faster counts.
 """
 
 import argparse
-import ctypes
+import ctypes.util
 import importlib.util
 import math
 import multiprocessing
@@ -20,6 +21,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from harness import Json, make_parser, positive, run_for_json, save, usable_cores
@@ -33,36 +35,34 @@ RESTRAINTS = [
     "MKL_ENABLE_INSTRUCTIONS",
     "MKL_NUM_THREADS",
 ]
-# Relative. The two sums differ only in their rounding, which is some 1e-14.
+# Relative. The two sums differ only in their rounding, which stays far below this.
 ENERGY_TOLERANCE = 1e-11
+OWN_THREAD_POOL = 1  # From openblas_get_parallel; 2 is OpenMP.
 
 
-def loaded_blas() -> dict[str, str]:
-    """The kernels of each OpenBLAS in this process, by its file."""
-    with open("/proc/self/maps") as maps:
-        paths = {line.split(maxsplit=5)[-1].strip() for line in maps if "openblas" in line}
-    kernels = {}
-    for path in sorted(paths):
-        library = ctypes.CDLL(path)
-        for name in ("openblas_get_corename", "scipy_openblas_get_corename"):
-            for suffix in ("", "64_"):
-                if corename := getattr(library, name + suffix, None):
-                    corename.restype = ctypes.c_char_p
-                    kernels[path] = f"OpenBLAS ({corename().decode()})"
-    return kernels
+def kernel_of(library: ctypes.CDLL) -> str:
+    for name in ("openblas_get_corename", "scipy_openblas_get_corename"):
+        for suffix in ("", "64_"):
+            if corename := getattr(library, name + suffix, None):
+                corename.restype = ctypes.c_char_p
+                return f"OpenBLAS ({corename().decode()})"
+    return "an unknown BLAS"
 
 
 def blas_of(package: str) -> str:
-    """The library that a wheel brings along, or else the system's."""
-    kernels = loaded_blas()
-    own = [name for path, name in kernels.items() if f"/{package}" in path]
-    return next(iter(own or kernels.values()), "an unknown BLAS")
+    """The loaded OpenBLAS that a wheel has brought along, or else any."""
+    with open("/proc/self/maps") as maps:
+        paths = [line.split(maxsplit=5)[-1].strip() for line in maps if "openblas" in line]
+    own = [path for path in paths if f"/{package}" in path]
+    return kernel_of(ctypes.CDLL(next(iter(own or paths), None)))
 
 
 def in_new_process(threads: int, work: Callable[..., Json], *arguments: object) -> Json:
     """A BLAS reads its thread count as it loads, and its idle threads would disturb the next."""
-    os.environ["OMP_NUM_THREADS"] = str(threads)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with (
+        patch.dict(os.environ, OMP_NUM_THREADS=str(threads)),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
         return pool.submit(work, *arguments).result()
 
 
@@ -79,7 +79,9 @@ def numpy_dgemm(size: int, seconds: float) -> Json:
 
 def loop_and_dgemms(args: argparse.Namespace, threads: int) -> dict[str, Json]:
     flags = ["--no", args.no, "--nv", args.nv, "--backend", "cpu", "--threads", threads]
-    flags += ["--seconds", args.seconds, *(["--gemm-size", args.gemm_size] * bool(args.gemm_size))]
+    flags += ["--seconds", args.seconds]
+    if args.gemm_size:
+        flags += ["--gemm-size", args.gemm_size]
     engine = run_for_json(args.build / "tercet-bench", "engine", *flags)
     return {
         "system_dgemm": {"gflops": engine["gemm_gflops"], "kernel": engine["gemm_library"]},
@@ -130,6 +132,29 @@ def time_pyscf(folder: Path) -> Json:
     return {**result, "kernel": blas_of("pyscf")}
 
 
+def time_pyscf_on(openblas: str, folder: Path) -> Json:
+    """PySCF's wheel holds an OpenBLAS so old that it takes slow kernels on a new CPU."""
+    library = ctypes.CDLL(openblas, ctypes.RTLD_GLOBAL)  # Loaded first, its symbols win.
+    if library.openblas_get_parallel() == OWN_THREAD_POOL:
+        library.openblas_set_num_threads(1)  # PySCF calls it from each OpenMP thread.
+    return {**time_pyscf(folder), "kernel": kernel_of(library)}
+
+
+def whole_runs(args: argparse.Namespace, folder: Path) -> dict[str, Json]:
+    runs = {
+        "tercet": time_tercet(args, folder),
+        "pyscf": in_new_process(args.threads, time_pyscf, folder),
+    }
+    if openblas := ctypes.util.find_library("openblas"):
+        runs["pyscf_system_blas"] = in_new_process(args.threads, time_pyscf_on, openblas, folder)
+    ours = runs["tercet"]["energy"]
+    for run in runs.values():
+        if not math.isclose(ours, run["energy"], rel_tol=ENERGY_TOLERANCE):
+            raise SystemExit(f"tercet gives {ours}, but PySCF {run['energy']}")
+        run["gflops"] = 2 * (args.no * args.nv) ** 3 * (args.no + args.nv) / run["seconds"] / 1e9
+    return runs
+
+
 def best_of(rounds: list[dict[str, Json]]) -> dict[str, Json]:
     return {
         name: max((each[name] for each in rounds), key=lambda rate: rate["gflops"])
@@ -145,27 +170,22 @@ def print_rates(threads: int, rates: dict[str, Json]) -> None:
     print(f"On {threads} {'thread' if threads == 1 else 'threads'}:")
     for name, rate in rates.items():
         wall = f", {rate['seconds']:.2f} s by the wall clock" if "seconds" in rate else ""
-        print(f"  {name:<13}{rate['gflops']:>8.1f} GFLOP/s  {rate['kernel']}{wall}", flush=True)
+        print(f"  {name:<18}{rate['gflops']:>8.1f} GFLOP/s  {rate['kernel']}{wall}", flush=True)
 
 
 def compare(args: argparse.Namespace) -> Json:
-    gigaflop = 2 * args.no**3 * (args.no + args.nv) * args.nv**3 / 1e9
-    rounds = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_tensors(folder, args.no, args.nv)
-        for _ in range(args.rounds):
-            rates = loop_and_dgemms(args, args.threads)
-            ours = rates["tercet"] = time_tercet(args, folder)
-            theirs = rates["pyscf"] = in_new_process(args.threads, time_pyscf, folder)
-            if not math.isclose(ours["energy"], theirs["energy"], rel_tol=ENERGY_TOLERANCE):
-                raise SystemExit(f"tercet gives {ours['energy']}, but PySCF {theirs['energy']}")
-            for run in (ours, theirs):
-                run["gflops"] = gigaflop / run["seconds"]
-            rounds.append(rates)
+        rounds = [
+            loop_and_dgemms(args, args.threads) | whole_runs(args, folder)
+            for _ in range(args.rounds)
+        ]
     rates = best_of(rounds)
     print_rates(args.threads, rates)
-    ours, theirs = rates["tercet"], rates["pyscf"]
+    ours = rates["tercet"]
+    rivals = [rate for name, rate in rates.items() if name.startswith("pyscf")]
+    theirs = max(rivals, key=lambda rate: rate["gflops"])
     ratios = {
         "tercet_fraction_of_gemm": ours["gflops"] / best_dgemm(rates),
         "pyscf_fraction_of_gemm": theirs["gflops"] / best_dgemm(rates),
