@@ -17,7 +17,10 @@ bool any_given(const cli::SizeFlags& sizes) {
 
 void JobFlags::add_to(const cli::Flags& flags) {
   flags.value("FOLDER", "", "Amplitudes and integrals, as cc4s writes them",
-              [this](const std::string& path) { folder = path; });
+              [this](const std::string& path) {
+                if (path.empty()) throw InputError("expected a folder's name");
+                folder = path;
+              });
   cli::add_json_flag(flags, json_path);
   sizes.add_to(flags.group("Synthetic input"));
   cli::add_engine_flags(flags, options);

@@ -5,3 +5,4 @@ dist_man_MANS = docs/tercet.1
 dist_doc_DATA += docs/checkpoints.md
 dist_doc_DATA += docs/library.md docs/python.md
 dist_doc_DATA += docs/clusters.md docs/profiling.md
+dist_doc_DATA += docs/benchmarks.md

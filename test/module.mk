@@ -30,3 +30,4 @@ include test/slurm/module.mk
 include test/api/module.mk
 include test/python/module.mk
 include test/cli/module.mk
+include test/bench/module.mk
