@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "base/hash.hpp"

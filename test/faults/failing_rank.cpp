@@ -49,7 +49,10 @@ void check_stopped_rank(const FailingJob& failing) {
 }
 
 void check_killed_rank(const FailingJob& failing) {
-  const Outcome outcome = fail_last_rank(failing, silent_death, SIGUSR2);
+  // UCX calls abort() if a rank dies while its memory is being read directly, before tercet can
+  // speak.
+  const Arguments no_direct_reads{"env", "UCX_TLS=^cma"};
+  const Outcome outcome = fail_last_rank(failing, silent_death + no_direct_reads, SIGUSR2);
 #ifdef OPEN_MPI
   // Its runtime has a socket to each rank, so it may see the death all the same and abort first.
   BOOST_TEST(outcome.exit_code != 0, outcome);

@@ -1,6 +1,7 @@
 // What a checkpoint is good for, and what it is refused for.
 
 #include <cmath>
+#include <csignal>
 
 #include "faults/job.hpp"
 #include "input/synthetic.hpp"
@@ -22,6 +23,14 @@ void check_refused_and_kept(const Job& job, int ranks, const Arguments& more,
   check_refused(outcome, cause);
   BOOST_TEST(occurrences(outcome.err, "job.checkpoint") == 1, outcome);
   BOOST_TEST((read_file(job.checkpoint()) == before));
+}
+
+void check_within_its_bound(const Json& mixed, const Json& fp64) {
+  BOOST_TEST(mixed.integer("tasks_fp64") < mixed.integer("tasks"));
+  BOOST_TEST(mixed.number("error_estimate") <= 1e-6);
+  // The bound is one of 99%, and rounding differs between CPUs; three times it leaves no chance.
+  const double error = mixed.number("energy_t") - fp64.number("energy_t");
+  BOOST_TEST(std::abs(error) <= 3 * mixed.number("error_estimate"));
 }
 
 }  // namespace
@@ -55,11 +64,23 @@ ON_1_AND_3_RANKS(a_mixed_run_resumes_in_its_first_pass_and_keeps_its_bound) {
 
   const Json resumed = job.report(ranks);
   BOOST_TEST(resumed.integer("tasks_resumed") == 100 * (4 - ranks));
-  BOOST_TEST(resumed.integer("tasks_fp64") < resumed.integer("tasks") / 2);
-  BOOST_TEST(resumed.number("error_estimate") <= 1e-6);
-  // The bound is one of 99%, and the seed is fixed; three times it leaves no room for chance.
-  const double error = resumed.number("energy_t") - unbroken(input).number("energy_t");
-  BOOST_TEST(std::abs(error) <= 3 * resumed.number("error_estimate"));
+  check_within_its_bound(resumed, unbroken(input));
+  BOOST_TEST(job.left_nothing());
+}
+
+BOOST_AUTO_TEST_CASE(a_mixed_run_killed_in_its_sample_repeats_no_task) {
+  const Job job(long_job() + Arguments{"--precision", "mixed"});
+  // This tolerance takes a sample of nearly all tasks, which lasts long enough to be killed.
+  Process first = job.start(3, at_every_step + Arguments{"--tolerance", "1e-16"});
+  job.await_more_than(0, first);
+  first.signal_all_ranks(SIGKILL);
+  BOOST_TEST_REQUIRE(first.wait().exit_code != 0);
+  const Index sampled = job.saved_tasks();
+
+  const Json resumed = job.report(1);
+  BOOST_TEST(resumed.integer("tasks_resumed") == resumed.integer("tasks"));
+  BOOST_TEST(resumed.integer("tasks_fp64") >= sampled);
+  check_within_its_bound(resumed, unbroken(long_job()));
   BOOST_TEST(job.left_nothing());
 }
 

@@ -1,5 +1,6 @@
 // The NVTX ranges, as a profiler would get them.
 
+#include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <fstream>
 #include <set>
