@@ -129,7 +129,15 @@ def test_the_engines_warning_is_a_python_warning_at_the_callers_line():
     assert caught[0].filename == __file__
 
 
-def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path):
+@pytest.fixture
+def usual_sigint():
+    """A shell starts its background jobs with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path, usual_sigint):
     def interrupt(progress):
         if progress.fraction > 0.3:
             signal.raise_signal(signal.SIGINT)
@@ -144,11 +152,10 @@ def test_an_interrupted_run_resumes_from_its_checkpoint(tmp_path):
     assert report.energy_t == close_to(made_up.energy(tensors))
 
 
-def test_ctrl_c_stops_a_long_run():
+def test_ctrl_c_stops_a_long_run(usual_sigint):
     # Some 60,000 tasks, in arrays that take no memory.
     script = """if True:
-        import numpy as np, signal, tercet
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # A launcher may have ignored it.
+        import numpy as np, tercet
         o, v = 6, 140
         fill = lambda value, *shape: np.broadcast_to(value, shape)
         first = iter([True])
