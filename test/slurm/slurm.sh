@@ -16,7 +16,7 @@ fail() {
   exit 1
 }
 value() { sed -nE "s/.*\"$2\": *([^,]*),?/\1/p" "$1"; }
-job_is() { [[ $(squeue --noheader --states=all --jobs="$job" --format=%T) == "$1" ]]; }
+job_is() { [[ $(squeue --noheader --states=all --jobs="$job" --format=%T) =~ $1 ]]; }
 submit() {
   sbatch --parsable --nodes=1 --ntasks-per-node=2 --output=job.out \
     "$TERCET_SOURCE_DIR/examples/slurm/tercet.sbatch" "$@"
@@ -27,10 +27,12 @@ job=$(submit "${input[@]}" --json report.json --checkpoint-seconds 0.001)
 await compgen -G '*.checkpoint'
 scancel --signal=USR1 "$job" # What --signal does, at a check that Slurm makes only every 30 s.
 await job_is PENDING
-scontrol update job="$job" StartTime=now # Slurm would hold it for two minutes.
+# Slurm would hold it for two minutes. It must not start in the second in which it was ended, or
+# slurmd takes its new credential for the revoked one.
+scontrol update job="$job" StartTime=now+2
 "$TERCET" "${input[@]}" --nocheckpoint --json unbroken.json >unbroken.out
-await job_is COMPLETED
-[[ $(scontrol show job "$job") == *Restarts=1* ]] || fail "it was not restarted once"
+await job_is 'COMPLETED|FAILED'
+[[ $(scontrol show job "$job") == *Restarts=1*ExitCode=0:0* ]] || fail "it did not end at restart 1"
 (($(value report.json ranks) == 2)) || fail "it did not run on two ranks"
 (($(value report.json tasks_resumed) > 0)) || fail "it resumed nothing"
 # To 1e-12 of the energy, which is what a restart promises.
@@ -40,7 +42,7 @@ awk -v found="$(value report.json energy_t)" -v expected="$(value unbroken.json 
 
 echo "A job with bad input fails, and is not requeued."
 job=$(submit no-such-folder)
-await job_is FAILED
+await job_is 'COMPLETED|FAILED'
 [[ $(scontrol show job "$job") == *Restarts=0*ExitCode=2:0* ]] || fail "it did not end with 2"
 
 echo "Singletons are caught and explained."
