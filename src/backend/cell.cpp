@@ -82,29 +82,18 @@ void CellWork::add_gemms(const Layout& layout, const PlacedTask& task, const Tri
   const Index rows = layout.right_lines(q, r, k);
   const Index columns = layout.left_lines(p, i, j);
   const Index bytes = layout.packing.element_bytes;
-  const Index depth = layout.depth;
   const int planes = layout.problem.planes();
-
   for (int channel = 0; channel < layout.problem.channels(); ++channel) {
-    const auto right = [&](int half) {
-      const Index plane = layout.in_matrix(0, half * depth, rows, layout.right_panel());
-      return task.right[channel][v] + (layout.right_matrix(q, r, k) + plane) * bytes;
-    };
-    const auto left = [&](int half) {
-      const Index plane = layout.in_matrix(0, half * depth, columns, layout.left_panel());
-      return task.left[channel][v] + (layout.left_matrix(p, i, j) + plane) * bytes;
-    };
-    const auto product = [&](int plane) {
-      return ((channel * planes + plane) * cell_.plane_size + origin) * bytes;
-    };
-    if (planes == 1) {
-      gemms_[count_++] = {rows, columns, depth, right(0), left(0), product(0), 1, false};
-      continue;
+    for (int plane = 0; plane < planes; ++plane) {
+      const Index first_kappa = (planes - 1 - plane) * layout.depth;
+      const Index left = layout.left_matrix(p, i, j) + layout.in_left(0, first_kappa, columns);
+      gemms_[count_++] = {rows,
+                          columns,
+                          layout.right_depth,
+                          task.right[channel][v] + layout.right_matrix(q, r, k) * bytes,
+                          task.left[channel][v] + left * bytes,
+                          ((channel * planes + plane) * cell_.plane_size + origin) * bytes};
     }
-    // R is [Re, Im] and L is [Im, Re] along κ, so the imaginary part is a single GEMM.
-    gemms_[count_++] = {rows, columns, 2 * depth, right(0), left(0), product(1), 1, false};
-    gemms_[count_++] = {rows, columns, depth, right(0), left(1), product(0), 1, false};
-    gemms_[count_++] = {rows, columns, depth, right(1), left(0), product(0), -1, true};
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace tercet {
 
-/// product = sign · R · Lᵀ, or that added to it. Offsets are in bytes: into the pool for the
+/// product = R · Lᵀ. Offsets are in bytes: into the pool for the
 /// operands, into the products' region for the result, which is column-major and dense.
 struct Gemm {
   Index rows;     ///< The lines of R.
@@ -19,8 +19,6 @@ struct Gemm {
   Index right;
   Index left;
   Index product;
-  int sign;
-  bool adds;
 };
 
 /// Where one product holds its share of W. It has a patch of the second and third virtual for each
@@ -83,8 +81,8 @@ class CellWork {
   [[nodiscard]] Term term(int granule, int v, int o, Index origin) const;
 
   Cell cell_{};
-  /// For each pair of orders and each channel, up to three.
-  std::array<Gemm, std::size_t{6} * 6 * 2 * 3> gemms_;
+  /// One for each pair of orders, channel and plane.
+  std::array<Gemm, std::size_t{6} * 6 * 2 * 2> gemms_;
   std::size_t count_ = 0;
 };
 

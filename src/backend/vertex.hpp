@@ -34,7 +34,7 @@ class VertexWork {
 
   [[nodiscard]] std::span<const Product> products() const { return {products_.data(), count_}; }
 
-  /// Writes one element of R, for any b and c in the padded tiles and any κ in the full depth.
+  /// Writes one element of R, for any b and c in the padded tiles and κ in any plane.
   template <class Element>
   constexpr void pack(Index b, Index c, Index k, Index full_kappa, const double* integrals,
                       double scale, std::byte* pool) const {

@@ -15,7 +15,7 @@ double scale_to(double value, int exponent) {
 }
 
 double scale_for(double largest, double usual) {
-  const bool will_do = largest == 0 || (largest * usual >= 1 && largest * usual <= 0x1p14);
+  const bool will_do = largest == 0 || (largest * usual >= 0x1p-4 && largest * usual <= 0x1p14);
   return will_do ? usual : scale_to(largest, 12);
 }
 

@@ -27,7 +27,7 @@ double gemm_slowdown(const Plan& plan) {
   const double s = real(layout.problem.no) / real(layout.occupied.count());
   const double rows = t * t * s;
   const double columns = t * s * s;
-  const double depth = real(layout.full_depth);
+  const double depth = real(layout.right_depth);
   const double padding = std::pow(padded / real(layout.problem.nv), 3);
   const double buffers = product_bytes(layout);
 

@@ -24,7 +24,8 @@ Layout::Layout(const Problem& problem, Index tile, Index occupied_tile, const Pa
       virtuals(tiling(problem.nv, tile)),
       occupied(tiling(problem.no, occupied_tile)),
       depth(round_up(problem.nv + problem.no, depth_multiple(packing))),
-      full_depth(depth * problem.planes()),
+      left_depth(depth * (problem.is_complex ? 3 : 1)),
+      right_depth(depth * problem.planes()),
       tile_count_(virtuals.count()) {}
 
 Index Layout::slice_count(Kind kind) const {
@@ -38,10 +39,10 @@ Index Layout::slice_bytes(Kind kind) const {
   switch (kind) {
     case Kind::left:
     case Kind::left_j:
-      return width(0) * no * no * full_depth * element_bytes(kind);
+      return width(0) * no * no * left_depth * element_bytes(kind);
     case Kind::right:
     case Kind::right_j:
-      return area(0, 0) * no * full_depth * element_bytes(kind);
+      return area(0, 0) * no * right_depth * element_bytes(kind);
     case Kind::pair:
       return area(0, 0) * no * no * pair_layers() * problem.planes() * element_bytes(kind);
     case Kind::vertex:

@@ -79,8 +79,11 @@ class Layout {
   Packing packing;
   Tiling virtuals;
   Tiling occupied;
-  Index depth;  ///< The padded range of κ in one plane. The imaginary plane continues it.
-  Index full_depth;
+  Index depth;  ///< The padded range of κ in one plane.
+  /// Complex planes follow each other along κ: R is [Re, Im] and L is [Im, Re, −Im]. R times the
+  /// first two planes of L is then the product's imaginary part, and times the last two its real.
+  Index left_depth;
+  Index right_depth;
 
   [[nodiscard]] constexpr Index width(Index tile) const {
     return (virtuals.extent(tile) + packing.granule - 1) & -Index{packing.granule};
@@ -108,14 +111,14 @@ class Layout {
     return width(a_tile) * occupied.extent(i_tile) * occupied.extent(j_tile);
   }
   [[nodiscard]] constexpr Index left_matrix(Index a_tile, Index i_tile, Index j_tile) const {
-    return width(a_tile) * full_depth *
+    return width(a_tile) * left_depth *
            (occupied.begin(i_tile) * occupied.length +
             occupied.extent(i_tile) * occupied.begin(j_tile));
   }
   [[nodiscard]] constexpr Index left(TiledIndex a, TiledIndex i, TiledIndex j, Index kappa) const {
     const Index line = (j.local * occupied.extent(i.tile) + i.local) * width(a.tile) + a.local;
     return left_matrix(a.tile, i.tile, j.tile) +
-           in_matrix(line, kappa, left_lines(a.tile, i.tile, j.tile), left_panel());
+           in_left(line, kappa, left_lines(a.tile, i.tile, j.tile));
   }
 
   // R is one matrix, with lines (b,c,k), for each occupied tile.
@@ -123,20 +126,20 @@ class Layout {
     return area(b_tile, c_tile) * occupied.extent(k_tile);
   }
   [[nodiscard]] constexpr Index right_matrix(Index b_tile, Index c_tile, Index k_tile) const {
-    return area(b_tile, c_tile) * full_depth * occupied.begin(k_tile);
+    return area(b_tile, c_tile) * right_depth * occupied.begin(k_tile);
   }
   [[nodiscard]] constexpr Index right(TiledIndex b, TiledIndex c, TiledIndex k, Index kappa) const {
     const Index line = k.local * area(b.tile, c.tile) + in_patches(b, c);
     return right_matrix(b.tile, c.tile, k.tile) +
-           in_matrix(line, kappa, right_lines(b.tile, c.tile, k.tile), right_panel());
+           in_right(line, kappa, right_lines(b.tile, c.tile, k.tile));
   }
 
-  [[nodiscard]] constexpr Index left_panel() const { return packing.granule; }
-  [[nodiscard]] constexpr Index right_panel() const { return left_panel() * left_panel(); }
-  /// The place of (line, κ) in a matrix of `lines` lines, whose panels would hold `panel` each.
-  [[nodiscard]] constexpr Index in_matrix(Index line, Index kappa, Index lines, Index panel) const {
-    if (!packing.in_panels) return kappa * lines + line;
-    return (line & -panel) * full_depth + kappa * panel + (line & (panel - 1));
+  /// The place of (line, κ) in a matrix of `lines` lines.
+  [[nodiscard]] constexpr Index in_left(Index line, Index kappa, Index lines) const {
+    return in_matrix(line, kappa, lines, left_depth, packing.granule);
+  }
+  [[nodiscard]] constexpr Index in_right(Index line, Index kappa, Index lines) const {
+    return in_matrix(line, kappa, lines, right_depth, Index{packing.granule} * packing.granule);
   }
 
   /// The Fock term needs the second layer, and so does making R from the vertex.
@@ -165,6 +168,11 @@ class Layout {
   [[nodiscard]] double flop_to_make() const;
 
  private:
+  [[nodiscard]] constexpr Index in_matrix(Index line, Index kappa, Index lines, Index kappas,
+                                          Index panel) const {
+    if (!packing.in_panels) return kappa * lines + line;
+    return (line & -panel) * kappas + kappa * panel + (line & (panel - 1));
+  }
   [[nodiscard]] constexpr Index in_patches(TiledIndex b, TiledIndex c) const {
     const Index granule = packing.granule;
     const Index b_in_patch = b.local & (granule - 1);

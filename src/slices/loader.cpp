@@ -35,7 +35,8 @@ class Loader {
     const Axes shape = extents(tensor, sizes);
     const int planes = info.is_complex ? 2 : 1;
     const Index ranks = comm_.size();
-    const Index most = runs_per_slab * router_.run_length(shape, info.row_major) / planes;
+    // A complex element goes to three planes of L.
+    const Index most = runs_per_slab * router_.run_length(shape, info.row_major) / (2 * planes - 1);
     const Slabs slabs(shape, info.row_major,
                       std::min(most, ceil_div(Box{{}, shape}.size(), ranks)));
     const Index first = slabs.count() * comm_.rank() / ranks;

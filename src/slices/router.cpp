@@ -46,34 +46,57 @@ class Router::Walk {
   /// The `length` elements at `values`, of which the first has the indices `x`.
   void line(Axes x, Index length, const double* values) {
     for (const Index end = x[running_] + length; x[running_] < end;) {
-      const Index count = std::min(end - x[running_], room(x[running_]));
       const Slice slice = slice_of(x);
-      for (int plane = 0; plane < planes_ && router_.wanted_.has(slice); ++plane) {
-        const Index first = offset(x, plane);
-        emit(slice, first, count > 1 ? stride(x, plane, first) : 1, count, values + plane, plane);
-      }
+      const bool is_wanted = router_.wanted_.has(slice);
+      const Index count = std::min(end - x[running_], room(x[running_], is_wanted));
+      if (is_wanted) place(slice, x, count, values);
       x[running_] += count;
       values += count * planes_;
     }
   }
 
  private:
+  /// Values that lie a constant stride apart.
+  struct Stretch {
+    Index first;
+    Index stride;
+    Index count;
+    const double* values;
+    double factor;
+  };
+
+  void place(Slice slice, const Axes& x, Index count, const double* values) {
+    for (int plane = 0; plane < planes_; ++plane) {
+      const Index first = offset(x, plane);
+      Stretch stretch{first, count > 1 ? stride(x, plane, first) : 1, count, values + plane,
+                      placement_.factor[plane]};
+      emit(slice, stretch);
+      if (plane == 0 || !is_left()) continue;
+      stretch.first = offset(x, 2);
+      stretch.factor = -stretch.factor;
+      emit(slice, stretch);
+    }
+  }
+
   [[nodiscard]] bool is_left() const {
     return placement_.kind == Kind::left || placement_.kind == Kind::left_j;
   }
   [[nodiscard]] TiledIndex virt(Index a) const { return router_.virtuals_[a]; }
   [[nodiscard]] TiledIndex occ(Index i) const { return router_.occupied_[i]; }
 
-  /// How far the running index can go from `n` with a constant stride.
-  [[nodiscard]] Index room(Index n) const {
+  /// How far the running index can go from `n` in one slice and, if need be, at a constant stride.
+  [[nodiscard]] Index room(Index n, bool keeps_stride) const {
     const Kind kind = placement_.kind;
     if (running_ == 0 || (running_ == 1 && is_of_tile_pair(kind))) {
       const Index local = virt(n).local;
-      return std::min(Run::capacity - local % Run::capacity, layout_.virtuals.size - local);
+      const Index in_tile = layout_.virtuals.size - local;
+      const Index granule = layout_.packing.granule;
+      return keeps_stride ? std::min(in_tile, granule - (local & (granule - 1))) : in_tile;
     }
-    if (running_ == 3 || kind == Kind::pair || kind == Kind::vertex) return Run::capacity;
+    if (running_ == 3 || kind == Kind::pair || kind == Kind::vertex)
+      return std::numeric_limits<Index>::max();
     // Panels of L hold whole granules and those of R whole patches, so this stride is constant too.
-    return std::min<Index>(Run::capacity, layout_.occupied.size - occ(n).local);
+    return layout_.occupied.size - occ(n).local;
   }
 
   [[nodiscard]] Slice slice_of(const Axes& x) const {
@@ -82,11 +105,11 @@ class Router::Walk {
     return layout_.slice(kind, virt(x[0]).tile);
   }
 
-  [[nodiscard]] Index offset(const Axes& x, int plane) const {
+  [[nodiscard, gnu::always_inline]] Index offset(const Axes& x, int plane) const {
     const Index shift = placement_.shift;
-    if (is_left()) {  // Its imaginary plane comes first: see CellWork.
-      const Index kappa = x[3] + shift + layout_.full_depth - (plane + 1) * layout_.depth;
-      return layout_.left(virt(x[0]), occ(x[1]), occ(x[2]), kappa);
+    if (is_left()) {  // The real plane and the imaginary change places: see Layout.
+      const int place = layout_.problem.is_complex && plane < 2 ? 1 - plane : plane;
+      return layout_.left(virt(x[0]), occ(x[1]), occ(x[2]), x[3] + shift + place * layout_.depth);
     }
     if (placement_.kind == Kind::pair) {
       return layout_.pair(virt(x[0]), virt(x[1]), x[2], x[3], shift + plane);
@@ -103,31 +126,35 @@ class Router::Walk {
     return offset(x, plane) - first;
   }
 
-  void emit(Slice slice, Index first, Index stride, Index count, const double* values, int plane) {
-    const Index begin = first * bytes_;
-    const Index block = shelf_.blocks_per_slice == 1 ? 0 : begin / shelf_.block_bytes;
-    const Index in_block = begin - block * shelf_.block_bytes;
-    if (in_block + (count - 1) * stride * bytes_ >= shelf_.block_bytes ||
-        stride > std::numeric_limits<std::int32_t>::max()) {
-      for (Index n = 0; n < count; ++n)
-        emit(slice, first + n * stride, 1, 1, values + n * planes_, plane);
-      return;
+  /// Cuts a stretch into runs, none of which leaves its block.
+  void emit(Slice slice, const Stretch& stretch) {
+    const Index step = stretch.stride * bytes_;
+    const Index most =
+        stretch.stride > std::numeric_limits<std::int32_t>::max() ? 1 : Run::capacity;
+    for (Index done = 0; done < stretch.count;) {
+      const Index begin = stretch.first * bytes_ + done * step;
+      const Index block = shelf_.blocks_per_slice == 1 ? 0 : begin / shelf_.block_bytes;
+      const Index in_block = begin - block * shelf_.block_bytes;
+      Index count = std::min(most, stretch.count - done);
+      while (in_block + (count - 1) * step >= shelf_.block_bytes) --count;
+      if (slice != slice_ || block != block_) {
+        slice_ = slice;
+        block_ = block;
+        home_ = router_.plan_.home(slice, block);
+      }
+      const double* values = stretch.values + done * planes_;
+      const auto value = [&](Index n) {
+        return n < count ? stretch.factor * values[n * planes_] : 0;
+      };
+      runs_.push_back({.offset = home_.offset + in_block,
+                       .stride = static_cast<std::int32_t>(stretch.stride),
+                       .owner = static_cast<std::uint32_t>(home_.rank),
+                       .count = static_cast<std::uint32_t>(count),
+                       .element_bytes = static_cast<std::uint32_t>(bytes_),
+                       .on_host = home_.on_host,
+                       .values = {value(0), value(1), value(2), value(3)}});
+      done += count;
     }
-    if (slice != slice_ || block != block_) {
-      slice_ = slice;
-      block_ = block;
-      home_ = router_.plan_.home(slice, block);
-    }
-    Run& run = runs_.emplace_back();
-    run.offset = home_.offset + in_block;
-    run.stride = static_cast<std::int32_t>(stride);
-    run.owner = home_.rank;
-    run.count = count;
-    run.element_bytes = bytes_;
-    run.on_host = home_.on_host;
-    const double factor = placement_.factor[plane];
-    for (Index n = 0; n < Run::capacity; ++n)
-      run.values[n] = n < count ? factor * values[n * planes_] : 0;
   }
 
   const Router& router_;

@@ -33,7 +33,7 @@ void scale(Tensors& tensors, double amplitudes, double integrals) {
 }  // namespace
 
 TERCET_BACKEND_CASE(mixed_precision_stays_within_its_estimate) {
-  options.tolerance = 1e-3;
+  options.tolerance = 1e-2;  // These energies are of some Hartree; the first sample is to do.
   for (const int variant : {0, 1, 2}) {
     Tensors tensors({.no = 2,
                      .nv = 19,

@@ -94,7 +94,7 @@ class CpuBackend final : public Backend {
     const CellWork work(layout, task, occupied_tiles);
     const Workbench<Real> bench{pool_, elements_at<Real>(own_products()),
                                 elements_at<Real>(pool_, plan_.orbitals.offset),
-                                OrbitalTable(layout), layout.full_depth};
+                                OrbitalTable(layout), layout.left_depth};
     {
       const profile::Range range("gemms");
       const auto multiply = layout.packing.in_panels ? kernels_.multiply : multiply_by_blas;
@@ -106,11 +106,10 @@ class CpuBackend final : public Backend {
   }
 
   static void multiply_by_blas(const Gemm& gemm, const Workbench<Real>& bench) {
-    blas::gemm<Real>(gemm.rows, gemm.columns, gemm.depth, static_cast<Real>(gemm.sign),
+    blas::gemm<Real>(gemm.rows, gemm.columns, gemm.depth, 1,
                      {elements_at<Real>(bench.pool, gemm.right), gemm.rows},
-                     {elements_at<Real>(bench.pool, gemm.left), gemm.columns, true},
-                     gemm.adds ? 1 : 0, bench.products + gemm.product / Index{sizeof(Real)},
-                     gemm.rows);
+                     {elements_at<Real>(bench.pool, gemm.left), gemm.columns, true}, 0,
+                     bench.products + gemm.product / Index{sizeof(Real)}, gemm.rows);
   }
 
   void make(const Make& what) const {
@@ -127,7 +126,7 @@ class CpuBackend final : public Backend {
     const double* integrals = elements_at<double>(own_products());
     for (Index k = 0; k < layout.problem.no; ++k) {
       for (Index c = 0; c < layout.width(what.c_tile); ++c) {
-        for (Index kappa = 0; kappa < layout.full_depth; ++kappa) {
+        for (Index kappa = 0; kappa < layout.right_depth; ++kappa) {
           for (Index b = 0; b < layout.width(what.b_tile); ++b) {
             work.pack<Real>(b, c, k, kappa, integrals, scales_.integrals, pool_);
           }

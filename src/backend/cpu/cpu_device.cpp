@@ -35,7 +35,8 @@ class CpuDevice final : public Device {
     if (memory == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
       throw MemoryError("not enough memory: the system refused " + size_text(bytes));
     }
-    madvise(memory, size, MADV_HUGEPAGE);
+    // Huge pages spare the GEMMs misses in the TLB, but cost a small job more to clear than that.
+    if (bytes > 64 * MiB) madvise(memory, size, MADV_HUGEPAGE);
     return {static_cast<std::byte*>(memory), [size](std::byte* data) { munmap(data, size); }};
   }
   Buffer allocate_host(Index bytes) override { return allocate(bytes); }

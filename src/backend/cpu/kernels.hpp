@@ -15,7 +15,7 @@ struct Workbench {
   Real* products;
   const Real* orbitals;
   OrbitalTable table;
-  Index full_depth;
+  Index left_depth;
 };
 
 template <class Real>

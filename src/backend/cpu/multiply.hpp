@@ -38,15 +38,11 @@ template <class Real, int Lanes, int Rows, int Panels>
       for (int row = 0; row < Rows; ++row) sum[column][row] += r[row] * l;
     }
   }
-  const auto sign = static_cast<Real>(gemm.sign);
-  const bool adds = gemm.adds;
 #pragma GCC unroll 16
   for (int column = 0; column < columns; ++column) {
 #pragma GCC unroll 4
     for (int row = 0; row < Rows; ++row) {
-      Real* target = product + column * stride + row * Lanes;
-      if (adds) sum[column][row] = vector_at<Lanes>(target) + sum[column][row] * sign;
-      store<Lanes>(target, sum[column][row]);
+      store<Lanes>(product + column * stride + row * Lanes, sum[column][row]);
     }
   }
 }
@@ -54,15 +50,15 @@ template <class Real, int Lanes, int Rows, int Panels>
 /// One stripe of rows, from `column` on: `Panels` panels at a time, then fewer for the rest.
 template <class Real, int Lanes, int Rows, int Panels>
 [[gnu::always_inline]] inline void multiply_stripe(const Gemm& gemm, const Real* right,
-                                                   const Real* left, Index full_depth,
+                                                   const Real* left, Index left_depth,
                                                    Real* product, Index column) {
   for (; column + Panels * left_panel <= gemm.columns; column += Panels * left_panel) {
-    multiply_in_registers<Real, Lanes, Rows, Panels>(gemm, right, left + column * full_depth,
-                                                     left_panel * full_depth,
+    multiply_in_registers<Real, Lanes, Rows, Panels>(gemm, right, left + column * left_depth,
+                                                     left_panel * left_depth,
                                                      product + column * gemm.rows);
   }
   if constexpr (Panels > 1) {
-    multiply_stripe<Real, Lanes, Rows, Panels / 2>(gemm, right, left, full_depth, product, column);
+    multiply_stripe<Real, Lanes, Rows, Panels / 2>(gemm, right, left, left_depth, product, column);
   }
 }
 
@@ -72,8 +68,8 @@ template <class Real, int Lanes, int Rows, int Panels>
   const Real* left = elements_at<Real>(bench.pool, gemm.left);
   Real* product = bench.products + gemm.product / Index{sizeof(Real)};
   for (Index row = 0; row < gemm.rows; row += Rows * Lanes) {
-    const Real* stripe = right + (row - row % right_panel) * bench.full_depth + row % right_panel;
-    multiply_stripe<Real, Lanes, Rows, Panels>(gemm, stripe, left, bench.full_depth, product + row,
+    const Real* stripe = right + (row - row % right_panel) * gemm.depth + row % right_panel;
+    multiply_stripe<Real, Lanes, Rows, Panels>(gemm, stripe, left, bench.left_depth, product + row,
                                                0);
   }
 }

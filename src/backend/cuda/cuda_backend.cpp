@@ -114,8 +114,8 @@ class CudaBackend final : public Backend {
   void multiply(const Gemm& gemm) {
     constexpr bool is_exact = std::is_same_v<Element, double>;
     constexpr cudaDataType type = is_exact ? CUDA_R_64F : CUDA_R_16F;
-    const auto alpha = static_cast<Real>(gemm.sign * scales_.gemm);
-    const Real beta = gemm.adds ? 1 : 0;
+    const auto alpha = static_cast<Real>(scales_.gemm);
+    const Real beta = 0;
     const int rows = narrow(gemm.rows);
     const int columns = narrow(gemm.columns);
     check(cublasGemmEx(cublas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, rows, columns, narrow(gemm.depth),

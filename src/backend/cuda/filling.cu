@@ -35,7 +35,7 @@ __global__ void pack_kernel(const __grid_constant__ VertexWork work, const doubl
   const unsigned line = blockIdx.x * block_size + threadIdx.x;
   const unsigned ck = line / b_width;
   if (ck >= work.columns) return;
-  for (Index kappa = blockIdx.y; kappa < work.layout.full_depth; kappa += gridDim.y) {
+  for (Index kappa = blockIdx.y; kappa < work.layout.right_depth; kappa += gridDim.y) {
     work.pack<Element>(line % b_width, ck % c_width, ck / c_width, kappa, integrals, scale, pool);
   }
 }
@@ -54,7 +54,7 @@ template <class Element>
 void launch_pack(const VertexWork& work, const double* integrals, double scale, std::byte* pool,
                  cudaStream_t stream) {
   const dim3 grid(blocks_for(work.layout.width(work.make.b_tile) * work.columns),
-                  static_cast<unsigned>(ceil_div(work.layout.full_depth, 4)));
+                  static_cast<unsigned>(ceil_div(work.layout.right_depth, 4)));
   pack_kernel<Element><<<grid, block_size, 0, stream>>>(work, integrals, scale, pool);
   check(cudaGetLastError());
 }
