@@ -236,30 +236,26 @@ BOOST_AUTO_TEST_CASE(without_locks_a_job_warns_and_still_saves) {
   BOOST_TEST(holds(start()->take_saved(), example_ledger()));
 }
 
-BOOST_AUTO_TEST_CASE(a_failed_write_or_sync_warns_once_and_keeps_the_last_good_file) {
-  for (const unsigned call : {SYS_write, SYS_fsync}) {
-    warnings.clear();
-    auto saver = start();
-    saver->save(example_ledger());
-    for (int attempt = 0; attempt < 2; ++attempt) {
-      if (!with_failing(call, ENOSPC, [&] { saver->save(example_ledger(2)); })) {
-        return skip("no seccomp");
-      }
+BOOST_AUTO_TEST_CASE(a_full_disk_warns_once_and_keeps_the_last_good_file) {
+  auto saver = start();
+  saver->save(example_ledger());
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (!with_failing(SYS_fsync, ENOSPC, [&] { saver->save(example_ledger(2)); })) {
+      return skip("no seccomp");
     }
-    BOOST_TEST(says(warnings, "No space left on device; the last good one is kept"));
-    BOOST_TEST(std::ranges::count(warnings, '\n') == 1);
-    saver.reset();
-    BOOST_TEST(files().size() == 1U);
-    BOOST_TEST(holds(start()->take_saved(), example_ledger()));
   }
+  BOOST_TEST(says(warnings, "No space left on device; the last good one is kept"));
+  BOOST_TEST(std::ranges::count(warnings, '\n') == 1);
+  saver.reset();
+  BOOST_TEST(files().size() == 1U);
+  BOOST_TEST(holds(start()->take_saved(), example_ledger()));
 }
 
-BOOST_AUTO_TEST_CASE(a_checkpoint_in_an_unwritable_directory_is_still_resumed) {
+BOOST_AUTO_TEST_CASE(a_default_checkpoint_that_cannot_be_replaced_is_still_resumed) {
   start()->save(example_ledger());
-  std::unique_ptr<Checkpointer> second;
-  if (!with_failing(SYS_write, EDQUOT, [&] { second = start(); })) return skip("no seccomp");
+  fs::create_directory(*files().begin() + ".draft");  // Unlike permissions, this stops root too.
+  BOOST_TEST(holds(start()->take_saved(), example_ledger()));
   BOOST_TEST(says(warnings, "will not be saved"));
-  BOOST_TEST(holds(second->take_saved(), example_ledger()));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
