@@ -9,6 +9,9 @@ AM_TESTS_ENVIRONMENT = \
     MPICXX='$(CXX)' MPIFC='$(MPIFC)' SANITIZER_FLAGS='$(SANITIZER_FLAGS)' PYTHON='$(PYTHON)' \
     MAKE='$(MAKE)';
 
+.PHONY: test-programs
+test-programs: $(check_PROGRAMS) $(check_DATA)
+
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 run_suite = $(srcdir)/test/support/run-suite
 TEST_LOG_DRIVER = $(tap_driver)
