@@ -8,6 +8,12 @@ namespace tercet::test {
 
 namespace fs = std::filesystem;
 
+#ifdef TERCET_WITH_CUDA
+constexpr const char* why_no_gpu = "no usable GPU";
+#else
+constexpr const char* why_no_gpu = "built without CUDA";
+#endif
+
 BOOST_AUTO_TEST_CASE(bad_usage_exits_with_2_and_names_the_flag) {
   const std::string water = source_path("examples/water");
   const std::vector<std::pair<Arguments, std::string>> cases{
@@ -38,7 +44,7 @@ BOOST_AUTO_TEST_CASE(an_error_of_all_ranks_is_printed_once) {
     check_fails(run_tercet(small_job + Arguments{"--memory", "1K"}, launch), 3, "memory");
     check_fails(run_tercet(small_job + Arguments{"--backend", "cuda"},
                            {.ranks = ranks, .environment = {"CUDA_VISIBLE_DEVICES="}}),
-                4, "CUDA");
+                4, why_no_gpu);
   }
 }
 
