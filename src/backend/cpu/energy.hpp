@@ -108,7 +108,7 @@ template <class Real>
     eps_ijk += bench.orbitals[table.eps_h(orbitals[n])];
   }
   const Real* ket = bench.products + plane * cell.plane_size;
-  const Real* bra = ket + channel * table.planes * cell.plane_size;
+  const Real* bra = ket + cell.plane_size * table.planes * channel;
 
   Cube<Real> w[6];
   Cube<Real> z[6];

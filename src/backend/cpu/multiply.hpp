@@ -52,7 +52,8 @@ template <class Real, int Lanes, int Rows, int Panels>
 [[gnu::always_inline]] inline void multiply_stripe(const Gemm& gemm, const Real* right,
                                                    const Real* left, Index left_depth,
                                                    Real* product, Index column) {
-  for (; column + Panels * left_panel <= gemm.columns; column += Panels * left_panel) {
+  constexpr int width = Panels * left_panel;
+  for (; column + width <= gemm.columns; column += width) {
     multiply_in_registers<Real, Lanes, Rows, Panels>(gemm, right, left + column * left_depth,
                                                      left_panel * left_depth,
                                                      product + column * gemm.rows);
@@ -67,7 +68,7 @@ template <class Real, int Lanes, int Rows, int Panels>
   const Real* right = elements_at<Real>(bench.pool, gemm.right);
   const Real* left = elements_at<Real>(bench.pool, gemm.left);
   Real* product = bench.products + gemm.product / Index{sizeof(Real)};
-  for (Index row = 0; row < gemm.rows; row += Rows * Lanes) {
+  for (Index row = 0; row < gemm.rows; row += Index{Rows} * Lanes) {
     const Real* stripe = right + (row - row % right_panel) * gemm.depth + row % right_panel;
     multiply_stripe<Real, Lanes, Rows, Panels>(gemm, stripe, left, bench.left_depth, product + row,
                                                0);
