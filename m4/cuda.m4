@@ -46,7 +46,7 @@ AC_DEFUN([TERCET_CUDA], [
     cuda_root=$(dirname "$(dirname "$(readlink -f "$(command -v "$NVCC")")")")
     cuda_version=$("$NVCC" --version | sed -n 's/.*release \([[0-9.]]*\).*/\1/p')
     TERCET_ROOT_FLAGS([$cuda_root], [CUDA])
-    CUDA_LIBS="$CUDA_LIBS -lcublas -lcudart_static -ldl -lrt -lpthread"
+    CUDA_LIBS="$CUDA_LIBS -lcublas -lcublasLt -lcudart_static -ldl -lrt -lpthread"
     TERCET_CUDA_ARCHITECTURES
     AC_MSG_CHECKING([whether CUDA $cuda_version works])
     echo '__global__ void kernel() {}' >conftest.cu

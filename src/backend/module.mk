@@ -35,6 +35,8 @@ libcore_a_SOURCES += \
   src/backend/cuda/energy.cu \
   src/backend/cuda/filling.cu \
   src/backend/cuda/kernels.hpp \
+  src/backend/cuda/multiplier.cpp \
+  src/backend/cuda/multiplier.hpp \
   src/backend/cuda/runtime.cpp \
   src/backend/cuda/runtime.hpp
 else

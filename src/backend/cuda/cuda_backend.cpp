@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/cuda/kernels.hpp"
+#include "backend/cuda/multiplier.hpp"
 #include "backend/cuda/runtime.hpp"
 #include "profile/range.hpp"
 
@@ -18,8 +19,9 @@ class CudaBackend final : public Backend {
 
  public:
   CudaBackend(const Plan& plan, Memory memory) : plan_(plan), memory_(memory), cells_(plan.layout) {
-    check(cublasSetWorkspace(cublas_.get(), at<std::byte>(plan.workspace.offset + sums_bytes),
-                             plan.workspace.bytes - sums_bytes));
+    if (!plan.layout.problem.from_vertex()) return;
+    cublas_ = make_cublas(stream_.get());
+    check(cublasSetWorkspace(cublas_.get(), workspace().data(), workspace().size()));
   }
 
   void store(std::span<const Run> runs) override {
@@ -75,6 +77,11 @@ class CudaBackend final : public Backend {
     return elements_at<T>(memory_.pool, offset);
   }
 
+  [[nodiscard]] std::span<std::byte> workspace() const {
+    return {at<std::byte>(plan_.workspace.offset + sums_bytes),
+            static_cast<std::size_t>(plan_.workspace.bytes - sums_bytes)};
+  }
+
   /// CUDA loads a kernel at its first launch, which can deadlock beside a waiting NCCL kernel. So
   /// this runs every shape once, on whatever lies at the pool's start, and drops the result.
   void run_every_kernel_once() {
@@ -99,7 +106,10 @@ class CudaBackend final : public Backend {
     const CellWork work(plan_.layout, task, occupied_tiles);
     {
       const profile::Range range("gemms");
-      for (const Gemm& gemm : work.gemms()) multiply(gemm);
+      for (const Gemm& gemm : work.gemms()) {
+        multiplier_.multiply(gemm, scales_.gemm, memory_.pool,
+                             at<std::byte>(plan_.products.offset));
+      }
     }
     const profile::Range range("energy");
     for (int channel = 0; channel < plan_.layout.problem.channels(); ++channel) {
@@ -107,22 +117,8 @@ class CudaBackend final : public Backend {
       launch_energy<Element>({work.cell(), OrbitalTable(plan_.layout), channel, memory_.pool,
                               at<Element>(plan_.products.offset), at<Real>(plan_.orbitals.offset),
                               at<PartialSums>(plan_.workspace.offset), energy},
-                             stream_.get());
+                             multiprocessors_, stream_.get());
     }
-  }
-
-  void multiply(const Gemm& gemm) {
-    constexpr bool is_exact = std::is_same_v<Element, double>;
-    constexpr cudaDataType type = is_exact ? CUDA_R_64F : CUDA_R_16F;
-    const auto alpha = static_cast<Real>(scales_.gemm);
-    const Real beta = 0;
-    const int rows = narrow(gemm.rows);
-    const int columns = narrow(gemm.columns);
-    check(cublasGemmEx(cublas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, rows, columns, narrow(gemm.depth),
-                       &alpha, at<Element>(gemm.right), type, rows, at<Element>(gemm.left), type,
-                       columns, &beta, at<Element>(plan_.products.offset + gemm.product), type,
-                       rows, is_exact ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                       CUBLAS_GEMM_DEFAULT));
   }
 
   void make(const Make& what) {
@@ -146,7 +142,9 @@ class CudaBackend final : public Backend {
   Memory memory_;
   OccupiedTriples cells_;
   Stream stream_ = make_stream();
-  Cublas cublas_ = make_cublas(stream_.get());
+  Multiplier multiplier_{std::is_same_v<Element, double>, stream_.get(), workspace()};
+  Cublas cublas_;  ///< For the vertex.
+  int multiprocessors_ = device_attribute(cudaDevAttrMultiProcessorCount);
   Scales scales_;
   Index tasks_held_ = 0;
 };

@@ -44,12 +44,9 @@ class CudaDevice final : public Device {
     cuda::check_kernels_load();
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, gpu));
-    int fp32_over_fp64 = 0;
-    check(
-        cudaDeviceGetAttribute(&fp32_over_fp64, cudaDevAttrSingleToDoublePrecisionPerfRatio, gpu));
     info_.name = properties.name;
     info_.is_gpu = true;
-    info_.is_slow_in_fp64 = fp32_over_fp64 > 4;
+    info_.is_slow_in_fp64 = cuda::device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) > 4;
     std::copy_n(properties.uuid.bytes, info_.id.size(), info_.id.begin());
   }
 

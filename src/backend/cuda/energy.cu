@@ -72,6 +72,17 @@ __device__ __forceinline__ Eight<RealOf<Element>> gather(const Cell& cell, const
   return w;
 }
 
+/// Has the 48 patches of order `o` brought into L2. In FP16 a thread's own loads keep too few bytes
+/// in flight; in FP64 this only does harm.
+__device__ __forceinline__ void prefetch(const Cell& cell, const __half* plane, const Points& at,
+                                         int o) {
+  const int lane = threadIdx.x % threads_per_cube;
+  if (lane >= 6 * side || o >= 6) return;
+  const Term& term = cell.terms[o][lane / side];
+  const Index patch = term.first_patch(at.cube, at.ijk) + lane % side * term.stride;
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(plane + patch * (side * side)));
+}
+
 /// Adds one term of Z − W.
 template <class Element>
 __device__ __forceinline__ void add_singles(Eight<RealOf<Element>>& z,
@@ -96,7 +107,7 @@ __device__ __forceinline__ void add_singles(Eight<RealOf<Element>>& z,
   }
 }
 
-template <class Element, bool IsCt>
+template <class Element, int Terms>
 __device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, const Points& at) {
   using Real = RealOf<Element>;
   const Cell& cell = pass.cell;
@@ -121,13 +132,12 @@ __device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, con
     // Unrolled, this loop would have the compiler hold all 36 addresses, and spill.
 #pragma unroll 1
     for (int o = 3 * parity; o < 3 * parity + 3; ++o) {
-      Eight<Real> z = gather(cell, ket, at, o);
-      const Eight<Real> w = IsCt ? gather(cell, bra, at, o) : z;
-      // The first term stands outside the loop so that its loads go out with those above.
-      add_singles(z, pass, at, virtuals, in_order, 0);
-#pragma unroll 1
-      for (int term = 1; term < pass.table.terms; ++term)
-        add_singles(z, pass, at, virtuals, in_order, term);
+      if constexpr (sizeof(Element) == 2) prefetch(cell, ket, at, o + 1);
+      Eight<Real> w = gather(cell, ket, at, o);
+      Eight<Real> z = w;
+#pragma unroll
+      for (int term = 0; term < Terms; ++term) add_singles(z, pass, at, virtuals, in_order, term);
+      if (pass.channel != 0) w = gather(cell, bra, at, o);
 #pragma unroll
       for (int point = 0; point < 8; ++point) {
         dot[point] += w[point] * z[point];
@@ -178,7 +188,7 @@ __device__ void add_up(double value, PartialSums& sums, double& total) {
 template <class Element>
 constexpr int blocks_per_multiprocessor = std::is_same_v<Element, double> ? 2 : 3;
 
-template <class Element, bool IsCt>
+template <class Element, int Terms>
 __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>)
     energy_kernel(const __grid_constant__ EnergyPass<Element> pass) {
   const unsigned cubes = pass.cell.cubes.count();
@@ -193,7 +203,7 @@ __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>
     at.ijk = pass.cell.occupied.at(item / cubes);
 #pragma unroll 1
     for (at.plane = 0; at.plane < pass.table.planes; ++at.plane) {
-      energy += energy_of<Element, IsCt>(pass, at);
+      energy += energy_of<Element, Terms>(pass, at);
     }
   }
   add_up(energy, *pass.sums, *pass.energy);
@@ -202,17 +212,20 @@ __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>
 }  // namespace
 
 template <class Element>
-void launch_energy(const EnergyPass<Element>& pass, cudaStream_t stream) {
+void launch_energy(const EnergyPass<Element>& pass, int multiprocessors, cudaStream_t stream) {
   const Index items = Index{pass.cell.cubes.count()} * pass.cell.occupied.count();
-  const auto blocks = static_cast<unsigned>(
-      std::min<Index>(ceil_div(items, cubes_per_block), PartialSums::capacity));
-  const auto kernel =
-      pass.channel == 0 ? energy_kernel<Element, false> : energy_kernel<Element, true>;
+  // Blocks that stay, and stride over the items, beat a block for each.
+  const auto blocks = static_cast<unsigned>(std::min<Index>(
+      {ceil_div(items, cubes_per_block), multiprocessors * 6, PartialSums::capacity}));
+  const int terms = pass.table.terms;
+  const auto kernel = terms == 1   ? energy_kernel<Element, 1>
+                      : terms == 2 ? energy_kernel<Element, 2>
+                                   : energy_kernel<Element, 4>;
   kernel<<<blocks, block_size, 0, stream>>>(pass);
   check(cudaGetLastError());
 }
 
-template void launch_energy(const EnergyPass<double>&, cudaStream_t);
-template void launch_energy(const EnergyPass<__half>&, cudaStream_t);
+template void launch_energy(const EnergyPass<double>&, int, cudaStream_t);
+template void launch_energy(const EnergyPass<__half>&, int, cudaStream_t);
 
 }  // namespace tercet::cuda

@@ -39,7 +39,7 @@ struct EnergyPass {
 };
 
 template <class Element>
-void launch_energy(const EnergyPass<Element>& pass, cudaStream_t stream);
+void launch_energy(const EnergyPass<Element>& pass, int multiprocessors, cudaStream_t stream);
 
 /// Stores those of `runs`, which lie in pinned memory, that belong in the pool.
 template <class Element>

@@ -35,9 +35,15 @@ Cublas make_cublas(cudaStream_t stream) {
   check(cublasCreate(&handle));
   Cublas cublas(handle);
   check(cublasSetStream(handle, stream));
-  // Or a GEMM with FP16 results might also add in FP16.
-  check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
   return cublas;
+}
+
+int device_attribute(cudaDeviceAttr name) {
+  int gpu = 0;
+  int value = 0;
+  check(cudaGetDevice(&gpu));
+  check(cudaDeviceGetAttribute(&value, name, gpu));
+  return value;
 }
 
 bool is_idle(cudaStream_t stream) {

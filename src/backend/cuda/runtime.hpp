@@ -26,6 +26,9 @@ using Cublas = Owner<cublasHandle_t, cublasDestroy>;
 Stream make_stream();
 Cublas make_cublas(cudaStream_t stream);
 
+/// Of the current GPU.
+int device_attribute(cudaDeviceAttr name);
+
 /// Whether all work on `stream` is done.
 bool is_idle(cudaStream_t stream);
 

@@ -1,0 +1,96 @@
+#include "backend/cuda/multiplier.hpp"
+
+#include <array>
+#include <cstdint>
+
+#include "tercet/error.hpp"
+
+namespace tercet::cuda {
+namespace {
+
+/// Our GEMMs are shallow, and write far more than they read. On an H200 these kernels made the loop
+/// 5% faster than cuBLAS's first choice, in FP16 and at a depth of 224. Elsewhere that choice
+/// stands.
+std::uint32_t preferred_tile(bool is_exact, Index depth) {
+  if (device_attribute(cudaDevAttrComputeCapabilityMajor) != 9)
+    return CUBLASLT_MATMUL_TILE_UNDEFINED;
+  if (!is_exact) return CUBLASLT_MATMUL_TILE_128x160;
+  return depth < 320 ? CUBLASLT_MATMUL_TILE_128x64 : CUBLASLT_MATMUL_TILE_128x128;
+}
+
+}  // namespace
+
+Multiplier::Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> workspace)
+    : is_exact_(is_exact), stream_(stream), workspace_(workspace) {
+  cublasLtHandle_t handle = nullptr;
+  check(cublasLtCreate(&handle));
+  handle_.reset(handle);
+  cublasLtMatmulDesc_t operation = nullptr;
+  check(cublasLtMatmulDescCreate(&operation, is_exact ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+                                 is_exact ? CUDA_R_64F : CUDA_R_32F));
+  operation_.reset(operation);
+  const std::int32_t transposed = CUBLAS_OP_T;
+  check(cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_TRANSB, &transposed,
+                                       sizeof transposed));
+}
+
+Multiplier::Matrix Multiplier::matrix(Index rows, Index columns) const {
+  cublasLtMatrixLayout_t layout = nullptr;
+  check(cublasLtMatrixLayoutCreate(&layout, is_exact_ ? CUDA_R_64F : CUDA_R_16F, rows, columns,
+                                   rows));
+  return Matrix(layout);
+}
+
+cublasLtMatmulAlgo_t Multiplier::choose_kernel(const Shape& shape, Index depth) const {
+  cublasLtMatmulPreference_t wishes = nullptr;
+  check(cublasLtMatmulPreferenceCreate(&wishes));
+  const Owner<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> owner(wishes);
+  const auto wish = [&](cublasLtMatmulPreferenceAttributes_t name, auto value) {
+    check(cublasLtMatmulPreferenceSetAttribute(wishes, name, &value, sizeof value));
+  };
+  wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_.size()});
+  // Other schemes add partial sums in FP16, or in an order that varies.
+  wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+       std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+  // A matrix of L starts at a multiple of 8 × 8 elements, where cuBLAS would assume 256 bytes.
+  wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, std::uint32_t{128});
+
+  std::array<cublasLtMatmulHeuristicResult_t, 8> offers{};
+  int count = 0;
+  check(cublasLtMatmulAlgoGetHeuristic(handle_.get(), operation_.get(), shape.right.get(),
+                                       shape.left.get(), shape.product.get(), shape.product.get(),
+                                       wishes, offers.size(), offers.data(), &count));
+  if (count == 0) throw DeviceError("cuBLAS has no kernel for these tiles; try smaller ones");
+  for (const auto& offer : std::span(offers).first(count)) {
+    std::uint32_t tile = 0;
+    check(cublasLtMatmulAlgoConfigGetAttribute(&offer.algo, CUBLASLT_ALGO_CONFIG_TILE_ID, &tile,
+                                               sizeof tile, nullptr));
+    if (tile != CUBLASLT_MATMUL_TILE_UNDEFINED && tile == preferred_tile(is_exact_, depth))
+      return offer.algo;
+  }
+  return offers[0].algo;
+}
+
+void Multiplier::multiply(const Gemm& gemm, double factor, std::byte* pool, std::byte* products) {
+  const auto [entry, is_new] = shapes_.try_emplace({gemm.rows, gemm.columns});
+  Shape& shape = entry->second;
+  if (is_new) {
+    shape = {matrix(gemm.rows, gemm.depth), matrix(gemm.columns, gemm.depth),
+             matrix(gemm.rows, gemm.columns)};
+    shape.kernel = choose_kernel(shape, gemm.depth);
+  }
+  const auto launch = [&](auto alpha, auto beta) {
+    check(cublasLtMatmul(handle_.get(), operation_.get(), &alpha, pool + gemm.right,
+                         shape.right.get(), pool + gemm.left, shape.left.get(), &beta,
+                         products + gemm.product, shape.product.get(), products + gemm.product,
+                         shape.product.get(), &shape.kernel, workspace_.data(), workspace_.size(),
+                         stream_));
+  };
+  if (is_exact_) {
+    launch(factor, 0.0);
+  } else {
+    launch(static_cast<float>(factor), 0.0F);
+  }
+}
+
+}  // namespace tercet::cuda

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cublasLt.h>
+
+#include <map>
+#include <span>
+#include <utility>
+
+#include "backend/cell.hpp"
+#include "backend/cuda/runtime.hpp"
+
+namespace tercet::cuda {
+
+/// Runs the GEMMs of cells, which all have one depth, through cuBLASLt.
+class Multiplier {
+ public:
+  /// FP64, or else FP16 with sums in FP32.
+  Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> workspace);
+
+  /// The first GEMM of each shape also chooses its kernel.
+  void multiply(const Gemm& gemm, double factor, std::byte* pool, std::byte* products);
+
+ private:
+  using Matrix = Owner<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+  struct Shape {
+    Matrix right;
+    Matrix left;
+    Matrix product;
+    cublasLtMatmulAlgo_t kernel{};
+  };
+
+  [[nodiscard]] Matrix matrix(Index rows, Index columns) const;
+  [[nodiscard]] cublasLtMatmulAlgo_t choose_kernel(const Shape& shape, Index depth) const;
+
+  bool is_exact_;
+  cudaStream_t stream_;
+  std::span<std::byte> workspace_;
+  Owner<cublasLtHandle_t, cublasLtDestroy> handle_;
+  Owner<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation_;
+  std::map<std::pair<Index, Index>, Shape> shapes_;
+};
+
+}  // namespace tercet::cuda
