@@ -9,8 +9,8 @@ namespace tercet {
 
 int narrow(Index n) {
   if (!std::in_range<int>(n)) {
-    throw InputError("a size of " + std::to_string(n) +
-                     " is past the 32 bits that BLAS and MPI take; use smaller tiles");
+    throw Error("a size of " + std::to_string(n) +
+                " is past the 32 bits that BLAS and MPI take; use smaller tiles");
   }
   return static_cast<int>(n);
 }

@@ -194,7 +194,7 @@ void Communicator::await(std::string_view what, const std::function<bool()>& don
   while (!done()) {
     const double seconds = waited.seconds();
     if (timeout_ > 0 && seconds > timeout_) {
-      fail(what, fmt::format("no answer from {} within {:.0f} s; a rank may have died or stalled "
+      fail(what, fmt::format("no answer from {} within {:.4g} s; a rank may have died or stalled "
                              "(--timeout sets this deadline)",
                              peers ? peers() : "the other ranks", timeout_));
     }
