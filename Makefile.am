@@ -36,7 +36,7 @@ dist_doc_DATA = LICENSE
 pkginclude_HEADERS = include/tercet/error.hpp include/tercet/options.hpp include/tercet/report.hpp
 TESTS =
 EXTRA_DIST = .ci/run .clang-format .clang-tidy ruff.toml \
-  tools/check tools/lint tools/requirements.txt tools/run tools/setup.sh tools/share-gpu
+  tools/check tools/gpu-check tools/lint tools/requirements.txt tools/run tools/setup.sh tools/share-gpu
 EXTRA_DIST += tools/check-release
 CLEANFILES = $(cuda_dependencies)
 

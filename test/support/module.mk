@@ -21,3 +21,7 @@ check_PROGRAMS += test/support/harness.test
 TESTS += test/support/harness.test
 test_support_harness_test_SOURCES = test/support/harness_test.cpp
 test_support_harness_test_LDADD = test/support/libsupport.a
+
+check_PROGRAMS += test/support/write-synthetic
+test_support_write_synthetic_SOURCES = test/support/write_synthetic.cpp
+test_support_write_synthetic_LDADD = $(TEST_LIBS)
