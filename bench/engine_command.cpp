@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "base/stopwatch.hpp"
+#include "base/values.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
-#include "cli/values.hpp"
 #include "commands.hpp"
 #include "engine/engine.hpp"
 #include "job_flags.hpp"
@@ -102,11 +102,10 @@ void add_engine_command(const cli::Flags& program, cli::Job& job) {
                .timeout = request->options.timeout};
       });
   flags.value("--seconds", "SECONDS", "About how long the loop runs; the DGEMM gets half [3]",
-              [request](const std::string& text) { request->seconds = cli::parse_seconds(text); });
-  flags.value("--gemm-size", "N", "Of the DGEMM's matrices [8192 on a GPU, less on a CPU]",
-              [request](const std::string& text) {
-                request->gemm_size = cli::parse_integer(text, 1, 32'768);
-              });
+              [request](const std::string& text) { request->seconds = parse_seconds(text); });
+  flags.value(
+      "--gemm-size", "N", "Of the DGEMM's matrices [8192 on a GPU, less on a CPU]",
+      [request](const std::string& text) { request->gemm_size = parse_integer(text, 1, 32'768); });
   request->add_to(flags);
 }
 

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <memory>
 
+#include "base/values.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
-#include "cli/values.hpp"
 #include "commands.hpp"
 #include "engine/engine.hpp"
 #include "engine/results.hpp"
@@ -110,10 +110,9 @@ void add_mixed_command(const cli::Flags& program, cli::Job& job) {
         job = {.work = [request](Communicator& comm) { return benchmark(*request, comm); },
                .timeout = request->options.timeout};
       });
-  flags.value("--seeds", "N", "How many samples to draw [1000]",
-              [request](const std::string& text) {
-                request->seeds = cli::parse_integer(text, 1, 1'000'000);
-              });
+  flags.value(
+      "--seeds", "N", "How many samples to draw [1000]",
+      [request](const std::string& text) { request->seeds = parse_integer(text, 1, 1'000'000); });
   request->add_to(flags);
 }
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "base/values.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
-#include "cli/values.hpp"
 #include "commands.hpp"
 #include "job_flags.hpp"
 #include "tercet/error.hpp"
@@ -29,7 +29,7 @@ std::set<int> parse_ranks(std::string_view text) {
   std::set<int> ranks;
   for (std::size_t begin = 0; begin <= text.size();) {
     const std::size_t end = std::min(text.find(',', begin), text.size());
-    ranks.insert(narrow(cli::parse_integer(text.substr(begin, end - begin), 1, max_ranks)));
+    ranks.insert(narrow(parse_integer(text.substr(begin, end - begin), 1, max_ranks)));
     begin = end + 1;
   }
   return ranks;

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/stopwatch.hpp"
+#include "base/values.hpp"
 #include "cli/output.hpp"
-#include "cli/values.hpp"
 #include "commands.hpp"
 #include "engine/hardware.hpp"
 #include "engine/problem_setup.hpp"
@@ -220,23 +220,23 @@ void check_consistency(const Request& request) {
 
 void add_flags(const cli::Flags& flags, Request& request) {
   flags.value("-b,--minbytes", "SIZE", "The first size of a message [1K]", [&](Text text) {
-    request.begin = cli::parse_size(text);
+    request.begin = parse_size(text);
     if (request.begin == 0 || request.begin % Payload::word_bytes != 0) {
       throw InputError("expected a multiple of 8 bytes, from 8 up");
     }
   });
   flags.value("-e,--maxbytes", "SIZE", "The last [128M]",
-              [&](Text text) { request.end = cli::parse_size(text); });
+              [&](Text text) { request.end = parse_size(text); });
   flags.value("-f,--stepfactor", "N", "From one size to the next [2]",
-              [&](Text text) { request.factor = cli::parse_integer(text, 2); });
+              [&](Text text) { request.factor = parse_integer(text, 2); });
   flags.value("-n,--iters", "N", "Timed exchanges of each size [20]",
-              [&](Text text) { request.effort.iterations = cli::parse_integer(text, 1); });
+              [&](Text text) { request.effort.iterations = parse_integer(text, 1); });
   flags.value("-w,--warmup_iters", "N", "Exchanges between the first and those [5]",
-              [&](Text text) { request.effort.warm_ups = cli::parse_integer(text, 0); });
+              [&](Text text) { request.effort.warm_ups = parse_integer(text, 0); });
   flags.value("-c,--check", "0|1", "Check the data that arrives [1]",
-              [&](Text text) { request.effort.checks = cli::parse_integer(text, 0) > 0; });
+              [&](Text text) { request.effort.checks = parse_integer(text, 0) > 0; });
   flags.value("--seconds", "SECONDS", "Cuts -n and -w for a size that would take longer [0.5]",
-              [&](Text text) { request.effort.seconds = cli::parse_seconds(text); });
+              [&](Text text) { request.effort.seconds = parse_seconds(text); });
   flags.value("--pattern", "all|pairwise|ring|engine", "engine needs an input [all]",
               [&](Text text) {
                 if (text != "all" && text != "pairwise" && text != "ring" && text != "engine") {

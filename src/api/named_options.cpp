@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <type_traits>
 
+#include "base/values.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -103,24 +103,11 @@ void parse(const Setting& setting, std::optional<Value>& value) {
 }
 
 void parse(const Setting& setting, Bytes<std::optional<std::int64_t>> bytes) {
-  std::string_view digits = setting.text;
-  for (const std::string_view suffix : {"iB", "B", "b"}) {
-    if (!digits.ends_with(suffix)) continue;
-    digits.remove_suffix(suffix.size());
-    break;
-  }
-  const auto last = static_cast<unsigned char>(digits.empty() ? '0' : digits.back());
-  const std::size_t unit = std::string_view("KMGT").find(static_cast<char>(std::toupper(last)));
-  double scale = 1;
-  if (unit != std::string_view::npos) {
-    scale = std::ldexp(1.0, 10 * (static_cast<int>(unit) + 1));
-    digits.remove_suffix(1);
-  }
-  double number = 0;
-  if (!read_number(digits, number) || number < 0 || number * scale >= 0x1p62) {
+  try {
+    bytes.value = parse_size(setting.text);
+  } catch (const InputError&) {
     setting.refuse("a size such as 700M or 80G");
   }
-  bytes.value = static_cast<std::int64_t>(number * scale);
 }
 
 template <class Value>

@@ -6,4 +6,6 @@ libcore_a_SOURCES += \
   src/base/index.hpp \
   src/base/stopwatch.hpp \
   src/base/text.cpp \
-  src/base/text.hpp
+  src/base/text.hpp \
+  src/base/values.cpp \
+  src/base/values.hpp

@@ -14,4 +14,12 @@ std::string size_text(Index bytes) {
   return fmt::format("{:.12g}{}", std::ceil(value * 10) / 10, *unit);
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
 }  // namespace tercet

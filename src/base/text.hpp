@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "base/index.hpp"
 
@@ -8,5 +9,8 @@ namespace tercet {
 
 /// A size as `--memory` takes it, rounded up: "700M", "1.5G".
 std::string size_text(Index bytes);
+
+/// ASCII only, whatever the locale.
+std::string lower_case(std::string_view text);
 
 }  // namespace tercet

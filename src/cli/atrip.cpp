@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/values.hpp"
+#include "base/values.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cli {

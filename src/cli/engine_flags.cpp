@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "cli/values.hpp"
+#include "base/values.hpp"
 #include "input/synthetic.hpp"
 #include "tercet/error.hpp"
 

@@ -19,8 +19,6 @@ libcli_a_SOURCES = \
   src/cli/report_json.hpp \
   src/cli/summary.cpp \
   src/cli/summary.hpp \
-  src/cli/values.cpp \
-  src/cli/values.hpp \
   src/cli/version.cpp \
   src/cli/version.hpp
 

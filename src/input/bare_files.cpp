@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.hpp"
 #include "input/file_source.hpp"
 #include "input/files.hpp"
 #include "input/shape.hpp"

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.hpp"
 #include "input/files.hpp"
 #include "input/shape.hpp"
 #include "tercet/error.hpp"

@@ -56,12 +56,4 @@ std::string excerpt(std::string_view text) {
   return "'" + shown + (text.size() > longest ? "...'" : "'");
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
 }  // namespace tercet

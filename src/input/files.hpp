@@ -18,7 +18,4 @@ Index checked_file_size(const std::filesystem::path& file);
 /// A file's text as a message may show it: in quotes, short, and with no control characters.
 std::string excerpt(std::string_view text);
 
-/// ASCII only, whatever the locale.
-std::string lower_case(std::string_view text);
-
 }  // namespace tercet

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 
+#include "base/text.hpp"
 #include "input/files.hpp"
 #include "input/number.hpp"
 #include "input/source.hpp"

@@ -13,6 +13,7 @@
 #include <sstream>
 #include <utility>
 
+#include "base/text.hpp"
 #include "input/files.hpp"
 #include "tercet/error.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/values.hpp"
+#include "base/values.hpp"
 
 #include <boost/test/unit_test.hpp>
 

@@ -1,6 +1,6 @@
 // Slices that cross between ranks and tiers.
 #include "engine/fixture.hpp"
-#include "engine/reference.hpp"
+#include "support/reference.hpp"
 #include "support/skip.hpp"
 #include "tercet/error.hpp"
 #include "transport/implementations.hpp"
@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(nccl_on_the_cpu_names_the_remedy) {
 
 BOOST_AUTO_TEST_CASE(a_missing_tensor_is_never_filled_in) {
   Tensors tensors(recipe);
-  tensors.remove(Tensor::v_hhhp);
+  tensors.erase(Tensor::v_hhhp);
   BOOST_CHECK_EXCEPTION(run_on_all(tensors, on_cpu()), InputError,
                         [](const Error& error) { return mentions(error, "<ij|ka>"); });
 }

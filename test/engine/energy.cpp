@@ -3,9 +3,9 @@
 #include "engine/fixture.hpp"
 #include "engine/orbital_input.hpp"
 #include "engine/problem_setup.hpp"
-#include "engine/reference.hpp"
 #include "plan/schedule.hpp"
 #include "slices/loader.hpp"
+#include "support/reference.hpp"
 
 using namespace tercet;
 using namespace tercet::test;
@@ -47,7 +47,7 @@ TERCET_BACKEND_CASE(a_vertex_gives_the_energy_of_its_integrals) {
     Tensors tensors(recipe);
     const Energy expected = reference_energy(tensors);
     for (const Tensor unused : {Tensor::v_pphh, Tensor::v_hhhp, Tensor::v_ppph})
-      tensors.remove(unused);
+      tensors.erase(unused);
     options.memory.reset();
     check_energies(run_on_all(tensors, options), expected);
     options.memory = tightest_memory(tensors, options);

@@ -7,8 +7,6 @@ test_engine_engine_mpitest_SOURCES = \
   test/engine/fixture.hpp \
   test/engine/invariance.cpp \
   test/engine/mixed.cpp \
-  test/engine/reference.cpp \
-  test/engine/reference.hpp \
   test/engine/tensors.cpp \
   test/engine/tensors.hpp
 test_engine_engine_mpitest_LDADD = $(TEST_LIBS)

@@ -8,10 +8,11 @@
 #include <numbers>
 #include <random>
 
+#include "base/text.hpp"
 #include "input/files.hpp"
-#include "input/plain_energy.hpp"
 #include "input/vertex_integrals.hpp"
 #include "input/water_run.hpp"
+#include "support/reference.hpp"
 
 namespace tercet::test {
 namespace {
@@ -118,14 +119,14 @@ BOOST_AUTO_TEST_CASE(with_all_orbital_energies_negative_and_in_one_file) {
 BOOST_AUTO_TEST_CASE(with_t1_zero) {
   water.assign(Tensor::t1, [](const Axes&) { return 0; });
   write();
-  check_energy(plain_energy(water));
+  check_energy(reference_energy(water).t);
 }
 
 BOOST_AUTO_TEST_CASE(with_degenerate_orbitals) {
   water.assign(Tensor::eps_h, [](const Axes&) { return -0.5; });
   water.assign(Tensor::eps_p, [](const Axes& at) { return at[0] < 6 ? 0.5 : 1.5; });
   write();
-  check_energy(plain_energy(water));
+  check_energy(reference_energy(water).t);
 }
 
 BOOST_AUTO_TEST_CASE(with_each_tensor_in_its_own_unit) {
@@ -152,7 +153,7 @@ BOOST_AUTO_TEST_CASE(with_no_virtual_orbital) {
 BOOST_AUTO_TEST_CASE(with_a_virtual_below_an_occupied_orbital_and_a_warning) {
   water.at(Tensor::eps_p, {0}) = water.at(Tensor::eps_h, {3}) - 0.01;
   write();
-  check_energy(plain_energy(water), {"warning: a virtual orbital"});
+  check_energy(reference_energy(water).t, {"warning: a virtual orbital"});
 }
 
 BOOST_AUTO_TEST_CASE(with_crlf_a_bom_comments_and_keys_in_another_order_and_case) {
@@ -222,13 +223,13 @@ BOOST_AUTO_TEST_CASE(beside_unrelated_and_unneeded_files_however_broken) {
 BOOST_AUTO_TEST_CASE(from_a_row_major_vertex_in_electron_volts) {
   const auto source = open_synthetic({.no = 3, .nv = 7, .naux = 11, .is_complex = true});
   write(*source, {.row_major = true, .unit = electron_volt});
-  check_energy(plain_energy(*integrals_from_vertex(*source)));
+  check_energy(reference_energy(*integrals_from_vertex(*source)).t);
 }
 
 BOOST_AUTO_TEST_CASE(with_a_fock_block) {
   water.assign(Tensor::fock_ph, [](const Axes& at) { return 1e-3 * std::sin(at[0] + 20 * at[1]); });
   write({.unit = electron_volt});
-  const double expected = plain_energy(water);
+  const double expected = reference_energy(water).t;
   BOOST_TEST(std::abs(expected - water_energy()) > 1e-8);
   check_energy(expected);
 }
@@ -242,7 +243,8 @@ BOOST_AUTO_TEST_CASE(synthetic_input_has_a_few_millihartree_for_each_occupied_or
                                      {5, 9},
                                      {4, 9, 1, false, 0, true},
                                      {4, 9, 200, true, 0, true}}) {
-    const double energy = plain_energy(*open_synthetic(input)) / static_cast<double>(input.no);
+    const double energy =
+        reference_energy(*open_synthetic(input)).t / static_cast<double>(input.no);
     BOOST_TEST((energy < -1e-3 && energy > -6e-3),
                input.no << " and " << input.nv << ": " << energy);
   }

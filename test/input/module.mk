@@ -2,15 +2,11 @@ check_PROGRAMS += test/input/command.test test/input/readers.test
 TESTS += test/input/command.test test/input/readers.test
 
 input_test_helpers = \
-  test/input/arrays.cpp \
-  test/input/arrays.hpp \
   test/input/samples.cpp \
   test/input/samples.hpp
 
 test_input_command_test_SOURCES = $(input_test_helpers) \
   test/input/accepted.cpp \
-  test/input/plain_energy.cpp \
-  test/input/plain_energy.hpp \
   test/input/refused.cpp \
   test/input/water_run.cpp \
   test/input/water_run.hpp

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "input/arrays.hpp"
 #include "input/synthetic.hpp"
+#include "support/arrays.hpp"
 
 namespace tercet::test {
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "input/box_walk.hpp"
 #include "input/files.hpp"
 #include "input/shape.hpp"

@@ -1,5 +1,7 @@
 check_LIBRARIES += test/support/libsupport.a
 test_support_libsupport_a_SOURCES = \
+  test/support/arrays.cpp \
+  test/support/arrays.hpp \
   test/support/files.cpp \
   test/support/files.hpp \
   test/support/folder_writer.cpp \
@@ -9,6 +11,8 @@ test_support_libsupport_a_SOURCES = \
   test/support/main.cpp \
   test/support/process.cpp \
   test/support/process.hpp \
+  test/support/reference.cpp \
+  test/support/reference.hpp \
   test/support/skip.hpp
 EXTRA_DIST += test/support/pytest_tap.py test/support/run-suite
 

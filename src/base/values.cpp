@@ -1,18 +1,18 @@
-#include "cli/values.hpp"
+#include "base/values.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "tercet/error.hpp"
 
-namespace tercet::cli {
+namespace tercet {
 namespace {
 
 /// Takes a number off the front of `text`. Always decimal, and in no locale.
@@ -29,12 +29,6 @@ template <class Number>
 std::optional<Number> whole_number(std::string_view text) {
   const auto number = take_number<Number>(text);
   return text.empty() ? number : std::nullopt;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 struct Quantity {
@@ -140,4 +134,4 @@ std::optional<double> parse_time_limit(std::string_view text) {
   return seconds > 0 ? std::optional(seconds) : std::nullopt;
 }
 
-}  // namespace tercet::cli
+}  // namespace tercet

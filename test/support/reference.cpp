@@ -1,7 +1,11 @@
-#include "engine/reference.hpp"
+#include "support/reference.hpp"
+
+#include "support/arrays.hpp"
 
 namespace tercet::test {
 namespace {
+
+using Complex = Arrays::Value;
 
 /// A value for every (a,b,c,i,j,k).
 class Six {
@@ -28,7 +32,7 @@ class Six {
   std::vector<Complex> values_;
 };
 
-Six connected(Tensors& in, Tensor ppph, Tensor hhhp) {
+Six connected(Arrays& in, Tensor ppph, Tensor hhhp) {
   const Sizes n = in.sizes();
   const Complex* t2 = &in.at(Tensor::t2, 0);
   const Complex* particle = &in.at(ppph, 0);
@@ -56,9 +60,11 @@ Six connected(Tensors& in, Tensor ppph, Tensor hhhp) {
 
 }  // namespace
 
-Energy reference_energy(Tensors& in) {
+Energy reference_energy(Source& source) {
+  Arrays in(source);
   Six w = connected(in, Tensor::v_ppph, Tensor::v_hhhp);
-  Six w_ct = connected(in, Tensor::j_ppph, Tensor::j_hhhp);
+  Six w_ct =
+      in.find(Tensor::j_ppph) ? connected(in, Tensor::j_ppph, Tensor::j_hhhp) : Six(in.sizes());
   Six z = w;
   const auto add_singles = [&](Tensor one, Tensor two) {
     z.for_each([&](Index a, Index b, Index c, Index i, Index j, Index k) {
@@ -68,7 +74,7 @@ Energy reference_energy(Tensors& in) {
     });
   };
   add_singles(Tensor::t1, Tensor::v_pphh);
-  if (in.has(Tensor::fock_ph)) add_singles(Tensor::fock_ph, Tensor::t2);
+  if (in.find(Tensor::fock_ph)) add_singles(Tensor::fock_ph, Tensor::t2);
 
   long double t = 0;
   long double ct = 0;

@@ -1,4 +1,4 @@
-#include "input/arrays.hpp"
+#include "support/arrays.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -42,6 +42,14 @@ void Arrays::assign(Tensor tensor, const std::function<Value(const Axes&)>& valu
     array.is_complex = array.is_complex || array.values.back().imag() != 0;
   }
   arrays_[tensor] = std::move(array);
+}
+
+void Arrays::for_each(const std::function<void(Tensor, const Axes&, Value&)>& visit) {
+  for (auto& [tensor, array] : arrays_) {
+    auto value = array.values.begin();
+    for (const Axes& indices : indices_of({{}, extents(tensor, sizes_)}, false))
+      visit(tensor, indices, *value++);
+  }
 }
 
 double Arrays::largest_difference(const Arrays& other, Tensor tensor) const {

@@ -7,8 +7,9 @@
 
 #include "base/index.hpp"
 
-// Readers of flags' values. Each throws InputError with a phrase that begins "expected".
-namespace tercet::cli {
+// Readers of the values of flags and options. Each throws InputError with a phrase that begins
+// "expected".
+namespace tercet {
 
 Index parse_integer(std::string_view text, Index least,
                     Index most = std::numeric_limits<Index>::max());
@@ -25,4 +26,4 @@ double parse_seconds(std::string_view text);
 /// Seconds, from any of Slurm's spellings. As there, 0 and UNLIMITED give no limit.
 std::optional<double> parse_time_limit(std::string_view text);
 
-}  // namespace tercet::cli
+}  // namespace tercet

@@ -10,18 +10,25 @@
 namespace tercet::test {
 
 /// Whole tensors in memory, for a test to change and to compare.
-class Arrays final : public Source {
+class Arrays : public Source {
  public:
   using Value = std::complex<double>;
 
   /// A copy of all that `source` offers.
   explicit Arrays(Source& source);
+  /// No tensor yet.
+  explicit Arrays(const Sizes& sizes) : sizes_(sizes) {}
 
   Value& at(Tensor tensor, const Axes& indices);
+  Value& at(Tensor tensor, Index p, Index q = 0, Index r = 0, Index s = 0) {
+    return at(tensor, {p, q, r, s});
+  }
 
   /// Sets each element to `value(its indices)`, and adds the tensor if need be. It is complex
   /// afterwards if any value is.
   void assign(Tensor tensor, const std::function<Value(const Axes&)>& value);
+  /// Visits every element of every tensor.
+  void for_each(const std::function<void(Tensor, const Axes&, Value&)>& visit);
   void erase(Tensor tensor) { arrays_.erase(tensor); }
 
   /// Infinite unless both have the tensor, at the same sizes.
