@@ -3,20 +3,18 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
-#include "base/text.hpp"
 #include "input/file_source.hpp"
 #include "input/files.hpp"
 #include "input/shape.hpp"
+#include "input/sidecar.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Flag {
   Tensor tensor;
@@ -46,22 +44,25 @@ void check_complete(const BareFiles& files) {
   throw InputError(fmt::format("a tensor is missing: expected a file for {} as well", missing));
 }
 
-/// NAME.yaml describes NAME.elements, and NAME.components.PART.elements.
-std::optional<TensorEntry> entry_from_header(const fs::path& elements) {
-  if (lower_case(elements.extension().string()) != ".elements") return {};
-  constexpr std::string_view infix = ".components.";
-  const std::string stem = elements.stem().string();
-  const std::size_t split = lower_case(stem).rfind(infix);
-  const fs::path header = elements.parent_path() / (stem.substr(0, split) + ".yaml");
-  if (std::error_code error; !fs::exists(fs::symlink_status(header, error))) return {};
+/// The energy is a ratio of these, so it is in the files' unit only if they have one unit.
+bool sets_the_unit(Tensor tensor) {
+  return is_energy(tensor) || tensor == Tensor::v_pphh || tensor == Tensor::v_hhhp ||
+         tensor == Tensor::v_ppph;
+}
 
-  const YamlTree file(header);
-  if (split == std::string::npos) {
-    return TensorEntry{tensor_header(file, Unit::ignored), file.name(), elements};
+void check_one_unit(const std::vector<Sidecar>& sidecars) {
+  constexpr double tolerance = 1e-6;  // Some writers give the eV to seven decimals.
+  const Sidecar* first = nullptr;
+  for (const Sidecar& sidecar : sidecars) {
+    if (!sidecar.unit) continue;
+    if (first == nullptr) first = &sidecar;
+    const double expected = first->unit.value_or(1);
+    if (std::abs(*sidecar.unit - expected) <= tolerance * expected) continue;
+    throw InputError(fmt::format(
+        "{} and {}: found the units {} and {}, expected one unit, as atrip's flags take the "
+        "numbers as they are; give tercet the folder, and it converts them",
+        first->entry.origin, sidecar.entry.origin, expected, *sidecar.unit));
   }
-  const std::string component = stem.substr(split + infix.size());
-  return TensorEntry{component_header(file, component, Unit::ignored),
-                     fmt::format("{} (component {})", file.name(), component), elements};
 }
 
 TensorEntry entry_from_flags(const BareFiles& files, Tensor tensor, const Sizes& sizes) {
@@ -82,13 +83,18 @@ BareInput open_bare_files(const BareFiles& files) {
   check_complete(files);
 
   bool has_headers = false;
+  std::vector<Sidecar> of_one_unit;
   for (const auto& [tensor, path] : files.paths) {
-    const std::optional<TensorEntry> described = entry_from_header(path);
-    has_headers = has_headers || described.has_value();
-    const TensorEntry entry = described.value_or(entry_from_flags(files, tensor, open.sizes));
+    const std::vector<Sidecar> sidecars = find_sidecars(path);
+    has_headers = has_headers || !sidecars.empty();
+    if (sets_the_unit(tensor))
+      of_one_unit.insert(of_one_unit.end(), sidecars.begin(), sidecars.end());
+    const TensorEntry entry =
+        sidecars.empty() ? entry_from_flags(files, tensor, open.sizes) : sidecars.front().entry;
     check_shape(entry, tensor, open.sizes, sizes_origin);
     open.files.emplace(tensor, TensorFile(entry));
   }
+  check_one_unit(of_one_unit);
 
   BareInput input{std::make_unique<FileSource>(std::move(open)), {}};
   if (has_headers) {

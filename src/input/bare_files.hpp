@@ -25,7 +25,8 @@ struct BareInput {
 };
 
 /// The files are binary and column-major, unless a cc4s header beside one says otherwise. Throws
-/// InputError, naming atrip's flag, if a file is not given, and as `open_folder` does.
+/// InputError, naming atrip's flag, if a file is not given; if the headers of ε and the integrals
+/// differ in their units; and as `open_folder` does.
 BareInput open_bare_files(const BareFiles& files);
 
 }  // namespace tercet

@@ -107,14 +107,27 @@ std::vector<Catalogue::Place> Catalogue::places(Tensor tensor) {
     // Beside sliced energies, the file of all states is not needed.
     if (component.empty() || (set == all_states && !found.empty())) continue;
     for (const fs::path& header : headers_named(set)) {
-      if (has_component(tree(header), component)) found.push_back({header, component});
+      if (is_set_with(header, component)) found.push_back({header, component});
     }
   }
   // The Fock block is optional, so a lost header would change the energy unseen.
-  if (tensor == Tensor::fock_ph && found.empty() && !files_named("FockPH.elements").empty()) {
-    throw InputError(missing_text(tensor) + ", as FockPH.elements is there");
+  if (tensor != Tensor::fock_ph || !found.empty()) return found;
+  for (const char* elements : {"FockPH.elements", "Fock.components.ph.elements"}) {
+    if (files_named(elements).empty()) continue;
+    throw InputError(fmt::format("{}, as {} is there", missing_text(tensor), elements));
   }
   return found;
+}
+
+/// A name such as Fock.yaml may be any program's. It has to be a header only if it has elements.
+bool Catalogue::is_set_with(const fs::path& header, const std::string& component) {
+  try {
+    return has_component(tree(header), component);
+  } catch (const InputError&) {
+    const std::string elements = header.stem().string() + ".components." + component + ".elements";
+    if (files_named(elements).empty()) return false;
+    throw;
+  }
 }
 
 /// Sorted, so that all ranks agree whatever order their listings came in.

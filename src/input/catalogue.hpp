@@ -38,6 +38,7 @@ class Catalogue {
   };
 
   [[nodiscard]] std::vector<Place> places(Tensor tensor);
+  [[nodiscard]] bool is_set_with(const std::filesystem::path& header, const std::string& component);
   [[nodiscard]] std::vector<std::filesystem::path> files_named(const std::string& name) const;
   [[nodiscard]] std::vector<std::filesystem::path> headers_named(const std::string& stem) const;
   [[nodiscard]] TensorEntry entry(const Place& place, Unit unit);

@@ -35,6 +35,16 @@ class Field {
     return *field;
   }
 
+  /// For a map in which a key that is passed over could change the meaning of the elements.
+  void allow_only(std::string_view first, std::string_view second) const {
+    for (std::size_t n = 0; n < node_->children.size(); n += 2) {
+      const YamlNode& key = *node_->children[n];
+      if (key.is_key(first) || key.is_key(second)) continue;
+      file_->refuse(key, fmt::format("found the key {} in {}, expected only '{}' and '{}'",
+                                     excerpt(key.text), label(), first, second));
+    }
+  }
+
   /// The items of a list, or of a map with the keys 0, 1, 2, … in any order.
   [[nodiscard]] std::vector<Field> items(std::size_t limit) const {
     const bool is_map = node_->kind == Kind::map;
@@ -131,6 +141,7 @@ Header parse(const Field& tensor, Unit unit) {
 
   const Field elements = tensor.at("elements");
   header.is_text = elements.at("type").choice("IeeeBinaryFile", "TextFile");
+  elements.allow_only("type", "rowMajor");
   if (const auto row_major = elements.find("rowMajor")) header.row_major = row_major->flag();
 
   if (unit == Unit::required) {
@@ -139,6 +150,7 @@ Header parse(const Field& tensor, Unit unit) {
     if (header.unit < 0 || !std::isnormal(header.unit)) factor.refuse("a positive factor");
   }
   if (const auto meta = tensor.find("metaData")) {
+    if (const auto flag = meta->find("rowMajor")) flag->refuse("that key under 'elements'");
     if (const auto fermi = meta->find("fermiEnergy")) header.fermi_energy = fermi->number();
     if (const auto half_grid = meta->find("halfGrid")) header.half_grid = half_grid->flag();
   }

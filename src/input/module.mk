@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
   src/input/number.hpp \
   src/input/shape.cpp \
   src/input/shape.hpp \
+  src/input/sidecar.cpp \
+  src/input/sidecar.hpp \
   src/input/source.hpp \
   src/input/synthetic.cpp \
   src/input/synthetic.hpp \

@@ -128,6 +128,12 @@ std::string read_header(const std::filesystem::path& file) {
   return text;
 }
 
+std::string plain_key(std::string_view key) {
+  std::string plain = lower_case(key);
+  std::erase_if(plain, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  return plain;
+}
+
 }  // namespace
 
 YamlTree::YamlTree(std::string_view text, std::string name) : name_(std::move(name)) {
@@ -149,13 +155,17 @@ YamlTree::YamlTree(std::string_view text, std::string name) : name_(std::move(na
 YamlTree::YamlTree(const std::filesystem::path& file)
     : YamlTree(read_header(file), file.string()) {}
 
+bool YamlNode::is_key(std::string_view key) const {
+  // Aliases can repeat a long text many times, so the length comes first.
+  return text.size() <= 2 * key.size() && plain_key(text) == plain_key(key);
+}
+
 const YamlNode* YamlTree::find(const YamlNode& map, std::string_view key) const {
   if (map.kind != Kind::map) return nullptr;
-  const std::string wanted = lower_case(key);
   const YamlNode* value = nullptr;
   for (std::size_t n = 0; n + 1 < map.children.size(); n += 2) {
     const YamlNode& candidate = *map.children[n];
-    if (candidate.text.size() != wanted.size() || lower_case(candidate.text) != wanted) continue;
+    if (!candidate.is_key(key)) continue;
     if (value != nullptr) refuse(candidate, fmt::format("found '{}' twice, expected it once", key));
     value = map.children[n + 1];
   }

@@ -22,6 +22,9 @@ struct YamlNode {
   int line = 0;
   std::string text;                       ///< Of a scalar.
   std::vector<const YamlNode*> children;  ///< Of a list; in a map, keys and values take turns.
+
+  /// In any letter case, and however its words are parted: `Row_major` is `rowMajor`.
+  [[nodiscard]] bool is_key(std::string_view key) const;
 };
 
 /// A YAML document, read in bounded time and memory. An alias shares its anchor's node.
@@ -37,7 +40,7 @@ class YamlTree {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const YamlNode& root() const { return nodes_.front(); }
 
-  /// The value of a key in any letter case, or null if `map` is no map or has no value for it.
+  /// The value of a key, or null if `map` is no map or has no value for it.
   /// Throws InputError if the key stands twice.
   [[nodiscard]] const YamlNode* find(const YamlNode& map, std::string_view key) const;
 

@@ -196,6 +196,53 @@ BOOST_FIXTURE_TEST_CASE(a_fock_block_without_its_header_is_not_passed_over, Samp
   check_refused({"FockPH.yaml"});
 }
 
+BOOST_FIXTURE_TEST_CASE(a_file_named_like_a_set_must_be_a_header_only_beside_its_elements, Sample) {
+  for (const char* text : {"program: other\n", "- a list\n", "broken: ["}) {
+    for (const char* name : {"Fock.yaml", "Amplitudes.yaml"}) write_file(folder / name, text);
+    BOOST_TEST(!open()->find(Tensor::fock_ph));
+  }
+  write_file(folder / "Fock.components.ph.elements", "");
+  check_refused({"Fock.yaml", "broken YAML"});
+  fs::remove(folder / "Fock.yaml");
+  check_refused({"missing", "Fock.components.ph.elements"});
+}
+
+BOOST_AUTO_TEST_CASE(a_bare_file_finds_its_header_by_any_spelling_and_through_links) {
+  Sample sample({.row_major = true});
+  BareFiles files = sample.bare_files();
+  const auto error = [&] {
+    return largest_error_in_boxes(*open_bare_files(files).source, sample.arrays, Tensor::v_ppph);
+  };
+  fs::path header = sample.folder / "CoulombIntegralsPPPH.yaml";
+  for (const char* name : {"CoulombIntegralsPPPH.yml", "coulombintegralsppph.YAML"}) {
+    fs::rename(header, sample.folder / name);
+    header = sample.folder / name;
+    BOOST_TEST(error() == 0, name);
+  }
+  const TemporaryFolder links;
+  fs::create_symlink(files.paths[Tensor::v_ppph], links / "V.elements");
+  fs::create_symlink("V.elements", links / "V.bin");
+  files.paths[Tensor::v_ppph] = links / "V.bin";
+  BOOST_TEST(error() == 0);
+
+  fs::copy(header, links / "V.yaml");
+  BOOST_TEST(error() == 0);
+  replace_in_file(links / "V.yaml", "rowMajor: 1", "rowMajor: 0");
+  check_refused(error, {"V.yaml", "coulombintegralsppph.YAML", "two different headers"});
+}
+
+BOOST_FIXTURE_TEST_CASE(bare_energies_and_integrals_must_have_one_unit, Sample) {
+  const auto open_with = [&](Tensor tensor, double unit) {
+    write_folder(arrays, folder.path(), {.unit = 0.036749322, .units = {{tensor, unit}}});
+    open_bare_files(bare_files());
+  };
+  open_with(Tensor::v_ppph, 0.0367493);
+  test::check_refused([&] { open_with(Tensor::eps_p, 1); }, {"EigenEnergiesP.yaml", "one unit"});
+  test::check_refused([&] { open_with(Tensor::v_hhhp, 1); }, {"IntegralsHHHP.yaml", "one unit"});
+  replace_in_file(folder / "CoulombIntegralsHHHP.yaml", "unit:", "remark:");
+  open_bare_files(bare_files());
+}
+
 BOOST_AUTO_TEST_CASE(bare_files_take_layout_but_no_unit_from_a_header) {
   Sample sample({.row_major = true, .unit = 0.5});
   const BareInput input = open_bare_files(sample.bare_files());

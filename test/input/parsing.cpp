@@ -108,6 +108,16 @@ BOOST_AUTO_TEST_CASE(a_header_means_the_same_however_it_is_saved) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_layout_key_is_never_passed_over) {
+  for (const std::string key : {"row_major", "Row-Major", "row major"}) {
+    BOOST_TEST(parse(plain_with("File}", "File, " + key + ": 1}")).row_major, key);
+  }
+  BOOST_TEST(parse(plain + "meta_data: {half_grid: 1}\n").half_grid);
+  check_header_refused(plain_with("File}", "File, rowMajr: 1}"), {"'rowMajr'", "'rowMajor'"});
+  check_header_refused(plain + "row_major: 1\n", {"under 'elements'"});
+  check_header_refused(plain + "metaData: {rowMajor: 1}\n", {"under 'elements'"});
+}
+
 BOOST_AUTO_TEST_CASE(aliases_are_followed_but_never_expanded) {
   std::string doubling = "a0: &a0 [x, x]\n";
   for (int n = 1; n < 100; ++n) {
