@@ -17,12 +17,14 @@
 # Five minutes before the time limit, Slurm sends SIGUSR1 to the ranks. They save and exit with 75.
 # Slurm 22.05's srun does not inherit --cpus-per-task. If the site's default MPI plug-in is the wrong
 # one, set SLURM_MPI_TYPE: pmi2 for MPICH, pmix for Open MPI.
-status=0
-srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${TERCET:-tercet}" "$@" || status=$?
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${TERCET:-tercet}" "$@" 2>&1 | tee "$log"
+status=${PIPESTATUS[0]}
 
-# The script starts again from the top, and the same command resumes. The cap ends a job that gets
-# nowhere, as when the time limit is shorter than the load.
-if ((status == 75 && ${SLURM_RESTART_COUNT:-0} < 20)); then
+# The script starts again from the top, which is of use only if the run could save. The cap ends a
+# job that gets nowhere, as when the time limit is shorter than the load.
+if ((status == 75 && ${SLURM_RESTART_COUNT:-0} < 20)) && grep -q 'the same command resumes' "$log"; then
   scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

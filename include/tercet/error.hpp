@@ -23,13 +23,14 @@ class __attribute__((visibility("default"))) MemoryError : public Error {
   using Error::Error;
 };
 
-/// A GPU is missing or has failed. May be thrown on one rank alone.
+/// A GPU is missing or has failed. May be thrown on one rank alone, and may leave MPI requests
+/// unfinished: call MPI_Abort, not MPI_Finalize.
 class __attribute__((visibility("default"))) DeviceError : public Error {
  public:
   using Error::Error;
 };
 
-/// MPI or NCCL has failed, or a rank missed its deadline. May be thrown on one rank alone.
+/// MPI or NCCL has failed, or a rank missed its deadline. Treat it like a DeviceError.
 class __attribute__((visibility("default"))) CommunicationError : public Error {
  public:
   using Error::Error;

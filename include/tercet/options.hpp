@@ -35,13 +35,14 @@ struct Options {
   bool cache = true;    ///< Keep other ranks' slices while there is room.
   bool overlap = true;  ///< Fetch the next step's slices while this one computes.
 
+  // In these four, 0 is no limit.
   std::optional<std::int64_t> max_tasks;   ///< Stop after so many tasks on each rank.
   std::optional<std::int64_t> max_tuples;  ///< The same in (a,b,c) tuples, rounded up to tasks.
   std::optional<double> time_limit;        ///< Seconds after which the run saves and stops.
-  std::optional<double> timeout;           ///< Seconds to wait for another rank; 0 is for ever.
+  std::optional<double> timeout;           ///< Seconds to wait for another rank.
 
-  bool checkpoint = false;
-  std::string checkpoint_path;  ///< Empty: a name made from the input, in the working directory.
+  std::optional<bool> checkpoint;  ///< Unset: only where a path is given.
+  std::string checkpoint_path;     ///< Empty: a name made from the input, in the working directory.
   double checkpoint_seconds = 600;
 };
 

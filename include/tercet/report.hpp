@@ -23,7 +23,7 @@ struct Report {
   std::optional<double> error_estimate;  ///< Mixed precision: a 99% bound on the error, in Hartree.
   bool complete = false;
   bool interrupted = false;     ///< Stopped by `Observer::should_stop` or the time limit.
-  std::string checkpoint_path;  ///< The checkpoint that an incomplete run has left, if any.
+  std::string checkpoint_path;  ///< Of an incomplete run, if that file holds all it has finished.
 
   std::int64_t no = 0;
   std::int64_t nv = 0;

@@ -19,9 +19,9 @@ typedef enum {
   TERCET_INCOMPLETE = 1,          /* Stopped as asked: there is a report, but no energy. */
   TERCET_INPUT_ERROR = 2,         /* On all ranks together. */
   TERCET_MEMORY_ERROR = 3,        /* On all ranks together. */
-  TERCET_DEVICE_ERROR = 4,        /* Perhaps on this rank alone. */
-  TERCET_COMMUNICATION_ERROR = 5, /* Perhaps on this rank alone. */
-  TERCET_OTHER_ERROR = 6          /* Perhaps on this rank alone. */
+  TERCET_DEVICE_ERROR = 4,        /* Perhaps on this rank alone: call MPI_Abort. */
+  TERCET_COMMUNICATION_ERROR = 5, /* Likewise. */
+  TERCET_OTHER_ERROR = 6          /* Likewise. */
 } tercet_status;
 
 /* Flags of a tensor, to be joined with |. */

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 #include <utility>
 
 #include "base/stopwatch.hpp"
 #include "checkpoint/placement.hpp"
+#include "plan/task_order.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -23,8 +25,11 @@ constexpr std::string_view remedy =
 /// A trial of a few tasks must neither leave a file behind nor touch that of the real job.
 bool is_enabled(const Options& options) {
   const bool is_trial = options.max_tasks || options.max_tuples;
-  return options.checkpoint && (!is_trial || !options.checkpoint_path.empty());
+  const bool has_path = !options.checkpoint_path.empty();
+  return options.checkpoint.value_or(has_path) && (!is_trial || has_path);
 }
+
+std::size_t task_count(const Ledger& ledger) { return ledger.exact.size() + ledger.rough.size(); }
 
 std::string describe(const Subject& subject) {
   return fmt::format("{} in {} precision of a {} input with No = {} and Nv = {}",
@@ -62,6 +67,19 @@ std::optional<Ledger> read_matching(const Slot& slot, const Subject& subject,
     return std::move(saved->ledger);
   } catch (const InputError& error) {
     throw InputError(about(slot, error.what()).append(remedy));
+  }
+}
+
+/// A share rather than a count, since tiles may differ. -1 if this job cannot resume the file.
+double share_done(const Slot& slot, const Subject& subject, const Options& options) {
+  if (std::error_code error; !std::filesystem::is_regular_file(slot.name(), error)) return -1;
+  try {
+    const std::optional<Ledger> ledger = read_matching(slot, subject, options);
+    if (!ledger) return -1;
+    const TaskOrder all((subject.job.nv - 1) / ledger->tile + 1);
+    return static_cast<double>(task_count(*ledger)) / static_cast<double>(all.count());
+  } catch (const InputError&) {
+    return -1;
   }
 }
 
@@ -111,6 +129,7 @@ struct Checkpointer::State {
   std::optional<std::uint64_t> saved_fingerprint;
   std::string mismatch;  ///< What every rank says if the tensors have another fingerprint.
 
+  std::size_t tasks_in_file = 0;
   Stopwatch since_save;
   std::error_code last_failure;
 
@@ -118,10 +137,12 @@ struct Checkpointer::State {
 
   void open(const Options& options) {
     const bool is_default = options.checkpoint_path.empty();
-    slot = is_default ? claim_default(subject, warn)
+    const auto worth = [&](const Slot& filled) { return share_done(filled, subject, options); };
+    slot = is_default ? claim_default(subject, worth, warn)
                       : checkpoint::claim_given(options.checkpoint_path, warn);
     if (slot) saved = read_matching(*slot, subject, options);
     if (!saved) return;
+    tasks_in_file = task_count(*saved);
     mismatch = about(*slot,
                      "is of another input: the orbital energies and t1 agree, but t2 or the "
                      "integrals differ")
@@ -167,6 +188,7 @@ void Checkpointer::save(const Ledger& ledger) {
   if (!state.can_write()) return;
   try {
     state.slot->write(state.subject, ledger);
+    state.tasks_in_file = task_count(ledger);
     state.last_failure.clear();
   } catch (const std::system_error& error) {
     // A disk that stays full is worth one warning.
@@ -189,6 +211,17 @@ void Checkpointer::discard() {
 
 std::string Checkpointer::saved_path() const {
   return state_->slot && state_->slot->is_filled() ? state_->slot->name() : "";
+}
+
+std::string Checkpointer::path_holding(const Ledger& ledger) const {
+  const State& state = *state_;
+  std::string path = saved_path();
+  if (path.empty() || state.tasks_in_file == task_count(ledger)) return path;
+  state.warn(
+      about(*state.slot,
+            fmt::format("holds only {} of the {} finished tasks; a restart repeats the others",
+                        state.tasks_in_file, task_count(ledger))));
+  return {};
 }
 
 }  // namespace tercet

@@ -37,6 +37,8 @@ class Checkpointer {
   void discard();
   /// On rank 0, the file's path if it exists now; else empty.
   [[nodiscard]] std::string saved_path() const;
+  /// The same, but empty, with a warning, if the file lags behind `ledger`.
+  [[nodiscard]] std::string path_holding(const Ledger& ledger) const;
 
  private:
   struct State;

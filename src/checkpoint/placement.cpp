@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <thread>
 
 #include "base/stopwatch.hpp"
@@ -54,10 +55,18 @@ Slot claim_given(const std::string& path, const Warn& warn) {
   throw InputError(about(slot, "is in use by a running job; give each its own --checkpoint-path"));
 }
 
-std::optional<Slot> claim_default(const Subject& subject, const Warn& warn) {
+std::optional<Slot> claim_default(const Subject& subject, const Worth& worth, const Warn& warn) {
   std::vector<Slot> slots;
   for (const std::string& name : default_names(subject)) slots.emplace_back(name);
-  std::stable_partition(slots.begin(), slots.end(), std::mem_fn(&Slot::is_filled));
+  const auto empty =
+      std::stable_partition(slots.begin(), slots.end(), std::mem_fn(&Slot::is_filled));
+  if (empty - slots.begin() > 1) {
+    std::map<std::string, double> worths;
+    for (auto slot = slots.begin(); slot != empty; ++slot) worths[slot->name()] = worth(*slot);
+    std::stable_sort(slots.begin(), empty, [&](const Slot& x, const Slot& y) {
+      return worths.at(x.name()) > worths.at(y.name());
+    });
+  }
 
   const Stopwatch waited;
   for (Slot& slot : slots) {

@@ -73,9 +73,7 @@ void AtripFlags::add_to(const Flags& flags, Options& options) {
   });
   flags.toggle("--blocking", "The same as --overlap off", [&] { options.overlap = false; });
   flags.value("--max-iterations", "N", "Stop after N (a,b,c) tuples on each rank; 0 for no limit",
-              [&](Text text) {
-                if (const Index tuples = parse_integer(text, 0)) options.max_tuples = tuples;
-              });
+              [&](Text text) { options.max_tuples = parse_integer(text, 0); });
   add_ignored(flags.group(""), ignored);
   add_refused(flags.group(""));
 }

@@ -72,7 +72,7 @@ void add_tuning_flags(const Flags& flags, Options& options) {
   add_choice(flags, "--cpu-gemm", "auto takes tercet's own kernel where the CPU allows",
              options.cpu_gemm, {{"auto", CpuGemm::automatic}, {"blas", CpuGemm::blas}});
   flags.value("--max-tasks", "N", "Stop after N tasks on each rank, and report only the rate",
-              [&](Text text) { options.max_tasks = parse_integer(text, 1); });
+              [&](Text text) { options.max_tasks = parse_integer(text, 0); });
 }
 
 }  // namespace

@@ -35,10 +35,12 @@ int compute(const Request& request, Communicator& comm) {
                           .on_warning = [&](const std::string& text) { output.warn(text); },
                           .should_stop = stop_was_requested};
 
-  const Report report = run(*input.source, request.options, comm, observer);
-  print_timings(output, report);
-  print_result(output, report, input.unit);
-  output.finish(to_json(report).add(about(request)));
+  const auto deliver = [&](const Report& result) {
+    print_timings(output, result);
+    print_result(output, result, input.unit);
+    output.finish(to_json(result).add(about(request)));
+  };
+  const Report report = run(*input.source, request.options, comm, observer, {}, deliver);
   return report.interrupted && !report.complete ? exit_code::interrupted : exit_code::done;
 }
 

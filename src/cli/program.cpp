@@ -108,6 +108,7 @@ int run_in_mpi(const Job& job, const Launcher& launcher, double timeout, int thr
 }  // namespace
 
 int run_program(int argc, char** argv, const std::function<Job()>& parse) {
+  std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves, as `head` does, only makes writes fail.
   const Job job = parse_or_explain(parse);
   const Launcher launcher = Launcher::from_environment();
   if (!job.needs_mpi && launcher.size <= 1) {

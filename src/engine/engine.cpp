@@ -64,8 +64,20 @@ class Job : private Context {
     report.tasks_fp64 = std::ssize(ledger_.exact);
     report.interrupted = !result && supervisor.is_stopped();
     if (result) enter_result(*result, options, report);
-    settle_checkpoint(report, is_loaded);
-    if (experiment.ledger != nullptr) *experiment.ledger = std::move(ledger_);
+    if (!report.complete) leave_checkpoint(report, is_loaded);
+    if (experiment.ledger != nullptr) *experiment.ledger = ledger_;
+  }
+
+  /// Ends a complete run. Until `hand_over` has returned the energy can be lost, so the checkpoint
+  /// goes last.
+  void retire(const std::function<void()>& hand_over) {
+    try {
+      hand_over();
+    } catch (...) {
+      checkpointer_.save(ledger_);
+      throw;
+    }
+    checkpointer_.discard();
   }
 
  private:
@@ -181,14 +193,9 @@ class Job : private Context {
                   options.sample_seed, compute);
   }
 
-  /// Removes the checkpoint of a complete run, and writes that of any other.
-  void settle_checkpoint(Report& report, bool is_loaded) {
-    if (report.complete) {
-      checkpointer_.discard();
-    } else if (is_loaded) {
-      checkpointer_.save(ledger_);
-    }
-    report.checkpoint_path = checkpointer_.saved_path();
+  void leave_checkpoint(Report& report, bool is_loaded) {
+    if (is_loaded) checkpointer_.save(ledger_);
+    report.checkpoint_path = checkpointer_.path_holding(ledger_);
     comm.broadcast(report.checkpoint_path, 0, "the end");
   }
 
@@ -200,10 +207,18 @@ class Job : private Context {
   Tally tally_;
 };
 
+Options without_zero_limits(Options options) {
+  if (options.max_tasks == 0) options.max_tasks.reset();
+  if (options.max_tuples == 0) options.max_tuples.reset();
+  if (options.time_limit == 0) options.time_limit.reset();
+  return options;
+}
+
 }  // namespace
 
-Report run(Source& source, const Options& options, Communicator& comm, const Observer& observer,
-           const Experiment& experiment) {
+Report run(Source& source, const Options& given, Communicator& comm, const Observer& observer,
+           const Experiment& experiment, const Delivery& deliver) {
+  const Options options = without_zero_limits(given);
   Supervisor supervisor(observer, options.time_limit, comm);
   const Sizes sizes = source.sizes();
   const bool is_empty = sizes.no == 0 || sizes.nv == 0;
@@ -224,14 +239,24 @@ Report run(Source& source, const Options& options, Communicator& comm, const Obs
   report.device = hardware.device().info().name;
   comm.broadcast(report.device, 0, "the start");
   report.transport = transport_name(hardware.transport_choice());
+  const auto hand_over = [&] {
+    hardware.transport().close();
+    supervisor.finish();
+    if (deliver) deliver(report);
+  };
   if (is_empty) {
     supervisor.announce(report);
     enter_result({}, options, report);
-  } else {
-    Job({source, options, comm, supervisor, hardware, experiment}, std::move(problems)).run(report);
+    hand_over();
+    return report;
   }
-  hardware.transport().close();
-  supervisor.finish();
+  Job job({source, options, comm, supervisor, hardware, experiment}, std::move(problems));
+  job.run(report);
+  if (report.complete) {
+    job.retire(hand_over);
+  } else {
+    hand_over();
+  }
   return report;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "checkpoint/ledger.hpp"
@@ -18,8 +19,11 @@ struct Experiment {
   Ledger* ledger = nullptr;
 };
 
+/// Takes the report on every rank while the checkpoint still exists. If it throws, that stays.
+using Delivery = std::function<void(const Report&)>;
+
 /// Computes the triples energy. Collective; all ranks get the same report.
-Report run(Source& source, const Options& options, Communicator& comm, const Observer& observer,
-           const Experiment& experiment = {});
+Report run(Source& source, const Options& given, Communicator& comm, const Observer& observer,
+           const Experiment& experiment = {}, const Delivery& deliver = {});
 
 }  // namespace tercet

@@ -183,6 +183,42 @@ BOOST_AUTO_TEST_CASE(a_run_prints_nothing_writes_nothing_and_leaves_signals_alon
   BOOST_TEST(fs::is_empty(folder.path()));
 }
 
+BOOST_AUTO_TEST_CASE(a_limit_of_zero_is_no_limit) {
+  Options options = small_options();
+  options.max_tasks = options.max_tuples = 0;
+  options.time_limit = 0;
+  BOOST_TEST(triples(HeldInput(small).arrays(), options).complete);
+}
+
+BOOST_AUTO_TEST_CASE(a_path_turns_checkpoints_on_unless_they_are_turned_off) {
+  const HeldInput held(small);
+  const TemporaryFolder folder;
+  Options options = small_options();
+  options.checkpoint_path = folder / "job";
+  options.max_tasks = 2;
+  BOOST_TEST(triples(held.arrays(), options).checkpoint_path == options.checkpoint_path);
+  BOOST_TEST(triples(held.arrays(), options).tasks_resumed == 2);
+  options.checkpoint = false;
+  BOOST_TEST(triples(held.arrays(), options).tasks_resumed == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_run_that_fails_after_its_last_task_keeps_them_all) {
+  const HeldInput held(small);
+  const TemporaryFolder folder;
+  Options options = small_options();
+  options.checkpoint_path = folder / "job";
+  Observer failing;
+  failing.on_progress = [](const Progress& now) {
+    if (now.fraction > 1 - 1e-9) throw std::runtime_error("too late");
+  };
+  BOOST_TEST(mentions(refusal([&] { triples(held.arrays(), options, MPI_COMM_NULL, failing); }),
+                      "too late"));
+  const Report report = triples(held.arrays(), options);
+  BOOST_TEST(report.tasks_resumed == report.tasks);
+  BOOST_TEST(same_energy(report.energy_t, held.expected().energy_t));
+  BOOST_TEST(fs::is_empty(folder.path()));
+}
+
 BOOST_AUTO_TEST_CASE(repeated_calls_give_one_energy_and_leak_nothing) {
   const HeldInput held(small);
   const Input input = held.callbacks(false);

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
 #include <set>
@@ -156,7 +157,8 @@ BOOST_AUTO_TEST_CASE(requested_integrals_must_be_those_of_the_checkpoint) {
 }
 
 BOOST_AUTO_TEST_CASE(live_jobs_with_one_default_name_each_keep_their_own_progress) {
-  Ledger other_input = example_ledger(2);
+  Ledger other_input = example_ledger();
+  other_input.exact.pop_back();
   ++other_input.fingerprint;
   auto first = start();
   auto second = start();
@@ -170,6 +172,21 @@ BOOST_AUTO_TEST_CASE(live_jobs_with_one_default_name_each_keep_their_own_progres
   BOOST_TEST(says(refusal([&] { start()->verify(other_input.fingerprint); }), second_path));
   start()->discard();
   BOOST_TEST(holds(start()->take_saved(), other_input));
+}
+
+BOOST_AUTO_TEST_CASE(a_restart_takes_the_default_checkpoint_that_has_got_furthest) {
+  const Ledger whole_in_one_task{job.nv, false, 0, {FinishedTask{}}, {}};
+  Ledger behind = example_ledger();
+  behind.exact.pop_back();
+  {
+    const std::array live{start(), start(), start()};
+    live[0]->save(behind);
+    live[1]->save(example_ledger());
+    live[2]->save(whole_in_one_task);
+  }
+  BOOST_TEST(holds(start()->take_saved(), whole_in_one_task));
+  options.tile = 3;
+  BOOST_TEST(holds(start()->take_saved(), example_ledger()));
 }
 
 BOOST_AUTO_TEST_CASE(a_job_waits_for_a_predecessor_that_is_just_ending) {

@@ -94,6 +94,18 @@ BOOST_AUTO_TEST_CASE(a_full_disk_is_an_error_that_does_not_lose_the_energy) {
   check_fails(log, 2, "\"energy_t\": -");
 }
 
+BOOST_AUTO_TEST_CASE(a_closed_pipe_loses_neither_the_report_nor_the_finished_tasks) {
+  const TemporaryFolder here;
+  const Arguments job = small_job + Arguments{"--json", "report.json"};
+  // The pipe's only reader is closed before tercet starts.
+  const Arguments unread{"sh", "-c", R"(mkfifo pipe; exec "$0" "$@" 3<>pipe >pipe 2>&1 3<&-)"};
+  const Outcome run = run_program(unread + tercet_command(job), {.folder = here.path()});
+  BOOST_TEST(run.exit_code == 2, run);
+  const Json again = report_of(small_job, {.folder = here.path()});
+  BOOST_TEST(again.integer("tasks_resumed") == again.integer("tasks"));
+  BOOST_TEST(Json(read_file(here / "report.json")).number("energy_t") == again.number("energy_t"));
+}
+
 BOOST_AUTO_TEST_CASE(a_launcher_that_starts_singletons_is_caught) {
   check_fails(run_tercet(small_job, {.environment = {"SLURM_STEP_NUM_TASKS=4"}}), 2, "--mpi=pmi2");
   // The job's size says nothing of this process: a batch script may run one rank by itself.

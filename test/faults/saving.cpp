@@ -101,4 +101,23 @@ ON_1_AND_3_RANKS(a_disk_that_fills_costs_neither_the_run_nor_the_last_checkpoint
   BOOST_TEST(job.left_nothing());
 }
 
+BOOST_AUTO_TEST_CASE(a_run_whose_last_save_failed_does_not_claim_to_be_saved) {
+  const Job job(water() + Arguments{"--checkpoint-path", "job.checkpoint"});
+  BOOST_TEST(occurrences(job.run(1, {"--max-tasks", "2"}).err, "the same command resumes") == 1);
+
+  const Job larger(long_job() + at_every_step);
+  Process run = larger.start(1);
+  larger.await_more_than(500, run);
+  const rlimit room{8 * KiB, 8 * KiB};
+  BOOST_TEST_REQUIRE(prlimit(run.pid_of(0).value(), RLIMIT_FSIZE, &room, nullptr) == 0);
+  BOOST_TEST_REQUIRE(run.wait_until([&] { return occurrences(run.err(), "not be saved") > 0; }));
+  run.signal_rank(0, SIGUSR1);
+  const Outcome stopped = run.wait();
+  BOOST_TEST_REQUIRE(stopped.exit_code == 75, stopped);
+  const std::string lag = "holds only " + std::to_string(larger.saved_tasks()) + " of";
+  BOOST_TEST(occurrences(stopped.err, lag) == 1, stopped);
+  BOOST_TEST(occurrences(stopped.err, "the same command resumes") == 0, stopped);
+  BOOST_TEST(stopped.json().is_null("checkpoint_path"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -45,6 +45,11 @@ job=$(submit no-such-folder)
 await job_is 'COMPLETED|FAILED'
 [[ $(scontrol show job "$job") == *Restarts=0*ExitCode=2:0* ]] || fail "it did not end with 2"
 
+echo "A job that is stopped with nothing saved is not requeued."
+job=$(submit "${input[@]}" --no 12 --occupied-tile 1 --nocheckpoint --time-limit 0:01)
+await job_is 'COMPLETED|FAILED'
+[[ $(scontrol show job "$job") == *Restarts=0*ExitCode=75:0* ]] || fail "it did not end with 75"
+
 echo "Singletons are caught and explained."
 status=0
 srun --mpi=none --ntasks=2 "$TERCET" "${input[@]}" &>singletons.out || status=$?
