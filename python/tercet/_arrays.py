@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _job
 from ._errors import InputError, warn
-from ._ranks import check_communicator, together
+from ._ranks import Ranks
 from ._report import Options, Progress, Report
 from ._tensors import Array, Input
 
@@ -72,8 +72,8 @@ def triples(
         "j_ppph": j_ppph,
         "fock_ph": fock_ph,
     }
-    check_communicator(comm)
-    with together(comm):
+    ranks = Ranks(comm, options.get("timeout"))
+    with ranks.together():
         source = Input({n: as_doubles(n, v) for n, v in given.items() if v is not None}, half_grid)
     hooks = _job.Hooks(on_warning=warn, on_progress=progress)
     return _job.run(source, options, comm, hooks)

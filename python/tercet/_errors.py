@@ -25,8 +25,8 @@ class OutOfMemoryError(Error, MemoryError):
 
 
 class DeviceError(Error):
-    """A GPU is missing or has failed. May be raised on one rank alone."""
+    """A GPU is missing or has failed. May be raised on one rank alone: abort MPI after it."""
 
 
 class CommunicationError(Error):
-    """MPI or NCCL has failed, or a rank missed its deadline. May be raised on one rank alone."""
+    """MPI or NCCL has failed, or a rank missed its deadline. Treat it like a DeviceError."""

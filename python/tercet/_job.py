@@ -121,8 +121,7 @@ class Job:
                 self.set_array(name, tensor, flags)
 
     def set_options(self, options: Mapping[str, object]) -> None:
-        asks_for_checkpoint = {"checkpoint": True} if options.get("checkpoint_path") else {}
-        for name, value in {**asks_for_checkpoint, **options}.items():
+        for name, value in options.items():
             if value is not None:
                 self.library.tercet_set_option(self.handle, name.encode(), spelling(value))
 

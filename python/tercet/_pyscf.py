@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from . import _folder, _job
 from ._errors import Error, InputError, warn
-from ._pyscf_tensors import check_amplitudes, check_kind, tensors_of
-from ._ranks import check_communicator, together
+from ._pyscf_tensors import check_amplitudes, check_kind, repeatable, tensors_of
+from ._ranks import Ranks
 from ._report import Options, Progress, Report
 
 if TYPE_CHECKING:
@@ -74,11 +75,11 @@ def checked_copy(mycc: Any, t1: ArrayLike | None, t2: ArrayLike | None) -> Any:
     return mycc
 
 
-def adopt_root_orbitals(mycc: Any, eris: Any, comm: Any) -> None:
+def adopt_root_orbitals(mycc: Any, eris: Any, ranks: Ranks) -> None:
     """Ranks that each ran SCF may differ in their orbitals' signs, so theirs must not mix."""
     mine = (mycc.mol.atom_coords(), mycc.mo_coeff, mycc.t1, mycc.t2.dtype)
-    atoms, orbitals, t1, t2_type = comm.bcast(mine)
-    with together(comm):
+    atoms, orbitals, t1, t2_type = ranks.broadcast(mine)
+    with ranks.together():
         shapes = (np.shape(mycc.mo_coeff), mycc.t1.shape)
         if shapes != (orbitals.shape, t1.shape) or not np.array_equal(
             atoms, mycc.mol.atom_coords()
@@ -86,10 +87,10 @@ def adopt_root_orbitals(mycc: Any, eris: Any, comm: Any) -> None:
             raise InputError("the ranks of comm hold different molecules, bases or frozen orbitals")
         if eris is not None and not np.allclose(orbitals, mycc.mo_coeff, rtol=0, atol=1e-12):
             raise InputError("the ranks of comm hold different orbitals, so leave out eris")
-        t2 = mycc.t2 if comm.rank == 0 else np.empty(mycc.t2.shape, t2_type)
+        t2 = mycc.t2 if ranks.is_root else np.empty(mycc.t2.shape, t2_type)
     for pair in np.ndindex(t2.shape[:2]):  # In pieces, as MPI counts in 32 bits.
-        piece = comm.bcast(t2[pair] if comm.rank == 0 else None)
-        if comm.rank != 0:
+        piece = ranks.broadcast(t2[pair] if ranks.is_root else None)
+        if not ranks.is_root:
             t2[pair] = piece
     mycc.mo_coeff, mycc.t1, mycc.t2 = orbitals, t1, t2
 
@@ -108,17 +109,20 @@ def ccsd_t(
     With `comm`, an mpi4py communicator, all its ranks must make the call, and they use the orbitals
     and amplitudes of rank 0.
     """
-    check_communicator(comm)
-    with together(comm):
+    ranks = Ranks(comm, options.get("timeout"))
+    with ranks.together():
         mycc = checked_copy(mycc, t1, t2)
     if comm is not None:
-        adopt_root_orbitals(mycc, eris, comm)
+        adopt_root_orbitals(mycc, eris, ranks)
     if mycc.t1.size == 0:
         return 0.0
-    with together(comm):
+    saves = options.get("checkpoint")
+    if saves is None:
+        saves = bool(options.get("checkpoint_path"))
+    with ranks.together(), repeatable(mycc) if saves else nullcontext():
         source = tensors_of(mycc, eris)
 
-    log = Log(mycc, is_root=comm is None or comm.rank == 0)
+    log = Log(mycc, is_root=ranks.is_root)
     report = _job.run(source, options, comm, _job.Hooks(log.warning, log.plan, log.progress))
     if report.energy_t is None:
         saved = f"; the same call resumes from {report.checkpoint_path}"

@@ -4,6 +4,8 @@ PySCF keeps chemists' integrals, (pr|qs) = ⟨pq|rs⟩, with the occupied indice
 """
 
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -115,6 +117,30 @@ def integrals(mycc: Any, eris: Any) -> tuple[Any, dict[str, Tensor]]:
         with lib.temporary_env(mycc, direct=True):  # Spares the disk (ab|cd), which (T) never uses.
             eris = mycc.ao2mo(mycc.mo_coeff)
     return eris, stored_integrals(eris, *mycc.t1.shape)
+
+
+@contextmanager
+def repeatable(mycc: Any) -> Iterator[None]:
+    """Makes `tensors_of` give the same bits every time, as a checkpoint's fingerprint needs.
+
+    PySCF's threads add up their parts of the Fock matrix, and of a cell's integrals, in the order
+    in which they finish. So those get one thread. A molecule's integrals keep them all.
+    """
+    from pyscf import lib
+
+    def get_veff(*arguments: Any, **keywords: Any) -> Any:
+        with lib.with_omp_threads(1):
+            return threaded(*arguments, **keywords)
+
+    # On a copy, since PySCF would cache integrals in the original and take another route next time.
+    scf = mycc._scf.copy()
+    threaded, scf.get_veff = scf.get_veff, get_veff
+    threads = 1 if hasattr(mycc.mol, "lattice_vectors") else None
+    try:
+        with lib.temporary_env(mycc, _scf=scf), lib.with_omp_threads(threads):
+            yield
+    finally:
+        del scf.get_veff
 
 
 def tensors_of(mycc: Any, eris: Any) -> Input:

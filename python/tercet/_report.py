@@ -27,7 +27,7 @@ class Options(TypedDict, total=False):
     max_tuples: int | None
     time_limit: float | None
     timeout: float | None
-    checkpoint: bool
+    checkpoint: bool | None
     checkpoint_path: str | os.PathLike[str] | None
     checkpoint_seconds: float
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tercet
 from mpi4py import MPI
+from tercet import _ranks
 
 WORLD = MPI.COMM_WORLD
 
@@ -31,6 +32,17 @@ def arrays():
     except KeyboardInterrupt:
         outcome = "raised"
     assert WORLD.allgather(outcome) == ["raised", True]
+
+    # Rank 1 comes late, and then finishes the request that rank 0 gave up, so that MPI can end.
+    late = WORLD.Dup()
+    if WORLD.rank == 0:
+        with pytest.raises(tercet.CommunicationError, match=r"waited 0\.05 s"):
+            tercet.triples(**tensors, comm=late, timeout=0.05)
+    WORLD.Barrier()
+    if WORLD.rank == 0:
+        _ranks.unfinished.pop()[0].Wait()
+    else:
+        _ranks.Ranks(late, None).first_failure("")
 
 
 def pyscf():

@@ -10,7 +10,7 @@ pytest.importorskip("pyscf")
 
 import numpy as np  # noqa: E402
 import tercet  # noqa: E402
-from pyscf import cc, dft, gto, scf  # noqa: E402
+from pyscf import cc, dft, gto, lib, scf  # noqa: E402
 from pyscf.cc import ccsd_t_slow  # noqa: E402
 from pyscf.pbc import cc as pbc_cc  # noqa: E402
 from pyscf.pbc import gto as pbc_gto  # noqa: E402
@@ -184,6 +184,23 @@ def test_unconverged_amplitudes_get_a_warning_at_the_callers_line():
 def test_a_run_that_is_cut_short_gives_no_energy():
     with pytest.raises(tercet.Error, match="stopped before its end"):
         tercet.ccsd_t(solved("plain"), tile=1, max_tasks=1)
+
+
+def enough_for_threads():
+    mol = water().build(basis="cc-pvtz")
+    return cc.CCSD(scf.RHF(mol).run(), frozen=range(15, mol.nao)).run()
+
+
+@pytest.mark.parametrize("make", [enough_for_threads, lambda: solved("cell")], ids=["mol", "cell"])
+def test_a_run_resumes_although_pyscf_has_threads(make, tmp_path):
+    mycc = make()
+    options = {"tile": 1, "checkpoint_path": tmp_path / "job"}
+    with lib.with_omp_threads(3):
+        for _ in range(2):
+            with pytest.raises(tercet.Error, match="the same call resumes"):
+                tercet.ccsd_t(mycc, max_tasks=1, **options)
+        energy = tercet.ccsd_t(mycc, **options)
+    assert energy == close_to(mycc.ccsd_t())
 
 
 def test_the_log_has_the_back_end_progress_and_error_estimate(capfd):
