@@ -206,6 +206,13 @@ void Communicator::await(std::string_view what, const std::function<bool()>& don
   }
 }
 
+void Communicator::progress() const {
+  if (size_ == 1) return;
+  int has_message = 0;
+  check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, handle_, &has_message, MPI_STATUS_IGNORE),
+        "a wait");
+}
+
 void Communicator::check(int status, std::string_view what) const {
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};

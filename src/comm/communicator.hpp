@@ -70,6 +70,9 @@ class Communicator {
   /// Polls `done` until it holds, giving way to other processes. `peers` says who is awaited.
   void await(std::string_view what, const std::function<bool()>& done,
              const std::function<std::string()>& peers = {}) const;
+  /// Lets MPI deliver what it has queued. Whoever waits for anything but MPI must call it, or a
+  /// rank that still lacks a message may never join.
+  void progress() const;
   /// Throws CommunicationError unless `status` is MPI_SUCCESS.
   void check(int status, std::string_view what) const;
   /// Throws CommunicationError, naming this rank and the operation.

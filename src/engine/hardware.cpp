@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/memory.hpp"
+#include "profile/range.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -46,6 +47,7 @@ Hardware::Hardware(const Options& options, const Communicator& comm, const Warn&
       device_(open_device(options, comm, warn)),
       transport_choice_(choose_transport(options.transport, *device_, comm)),
       transport_(open_transport(transport_choice_, *device_, comm)) {
+  connect();
   const Index cores = comm.reduced(Communicator::Op::min, Index{host::usable_cores()}, what);
   if (threads_ > cores) {
     warn(fmt::format(
@@ -58,6 +60,14 @@ Hardware::Hardware(const Options& options, const Communicator& comm, const Warn&
   }
 }
 
+/// NCCL's connections can take gigabytes, so they are made before the free memory is measured.
+void Hardware::connect() {
+  if (transport_choice_ != TransportChoice::nccl || comm_.size() == 1) return;
+  const profile::Range range("warm-up");
+  comm_.together(what, [&] { warm_up_scratch_ = device_->allocate(MiB); });
+  transport_->warm_up({warm_up_scratch_.get(), MiB});
+}
+
 Machine Hardware::machine() const {
   const DeviceInfo info = device_->info();
   // Once this has returned, all ranks have taken what they need besides their pools.
@@ -65,19 +75,16 @@ Machine Hardware::machine() const {
   const auto& neighbours = comm_.neighbours();
   const auto on_device = std::count_if(neighbours.begin(), neighbours.end(),
                                        [&](int rank) { return ids[rank] == info.id; });
-  // The load's buffers and MPI lie outside the pool, and so do NCCL's connections.
+  // The load's buffers and MPI lie outside the pool, and on a GPU so does the kernels' code.
   constexpr Index reserve = 400 * MiB;
   const Index host_share =
       std::min(host::free_memory() / std::ssize(neighbours), host::free_address_space());
-  const Index connections =
-      transport_choice_ == TransportChoice::nccl ? comm_.size() * (4 * MiB) : 0;
 
   std::array<Index, 3> limits{budget(options_.memory, host_share, reserve, 0.8), 0,
                               info.has_panel_kernel ? 1 : 0};
   if (info.is_gpu) {
     comm_.together(what, [&] {
-      limits[0] =
-          budget(options_.memory, device_->free_memory() / on_device, reserve + connections, 0.9);
+      limits[0] = budget(options_.memory, device_->free_memory() / on_device, reserve, 0.9);
     });
     limits[1] = budget(options_.host_memory, host_share, reserve, 0.8);
   }

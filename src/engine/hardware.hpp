@@ -29,12 +29,15 @@ class Hardware {
   [[nodiscard]] Machine machine() const;
 
  private:
+  void connect();
+
   const Options& options_;
   const Communicator& comm_;
   int threads_;
   host::Threads thread_setting_;
   std::unique_ptr<Device> device_;
   TransportChoice transport_choice_;
+  Buffer warm_up_scratch_;  ///< Before the transport, which must let go of it first.
   std::unique_ptr<Transport> transport_;
 };
 

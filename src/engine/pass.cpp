@@ -54,7 +54,11 @@ void Pass::run(const Share& share, const Orbitals& orbitals, const Scales& scale
   warm_up(schedule, orbitals, scales);
   const Index sent_before_loop = fetcher_->bytes_sent();
 
-  unshared_.reserve(share.size());
+  const Index tasks = comm_.reduced(Communicator::Op::sum, share.size(), "the warm-up");
+  comm_.together("the warm-up", [&] {
+    unshared_.reserve(share.size());
+    finished.reserve(finished.size() + tasks);
+  });
   double flop = 0;
   for (Index n = 0; n < share.size(); ++n) flop += plan_.layout.flop(share.at(n));
   // This also lines the ranks up, so that all clocks start together.
@@ -68,7 +72,6 @@ void Pass::warm_up(Schedule& schedule, const Orbitals& orbitals, const Scales& s
   const profile::Range range("warm-up");
   const Timer timer(tally_.warmup_seconds);
   comm_.together("the warm-up", [&] { backend_->prepare(orbitals, scales); });
-  hardware_.transport().warm_up(scratch());
   fetcher_->preload(schedule.preload());
 }
 
@@ -102,6 +105,9 @@ void Pass::loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>
       share_results(unshared_, finished, hardware_.transport(), scratch(), comm_);
       unshared_.clear();
       with_energy_ = 0;
+      // In low precision the sample mends that. In FP64, to go on would only waste the hours left.
+      if (plan_.layout.packing.element_bytes == sizeof(double))
+        require_finite(total_energy(finished));
       if (goes_on) hooks.save();
     }
     if (hooks.reports_progress && verdict.flop > 0) {

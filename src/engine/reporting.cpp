@@ -1,11 +1,9 @@
 #include "engine/reporting.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
+#include "engine/results.hpp"
 #include "plan/task_order.hpp"
-#include "tercet/error.hpp"
 
 namespace tercet {
 
@@ -46,11 +44,7 @@ void enter_costs(const Tally& first_pass, const Tally& all_passes, double setup_
 }
 
 void enter_result(const Estimate& result, const Options& options, Report& report) {
-  if (!std::isfinite(result.energy.t + result.energy.ct + result.error)) {
-    throw InputError(
-        "the energy is not finite: either three occupied orbital energies add up to three virtual "
-        "ones, or the tensors hold values too large to multiply");
-  }
+  require_finite(result.energy);
   report.complete = true;
   report.energy_t = result.energy.t;
   if (options.ct) report.energy_ct = result.energy.ct;

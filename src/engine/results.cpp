@@ -1,7 +1,10 @@
 #include "engine/results.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+
+#include "tercet/error.hpp"
 
 namespace tercet {
 
@@ -51,6 +54,13 @@ Energy total_energy(std::span<const FinishedTask> finished) {
     add(sum.ct, lost.ct, task.energy.ct);
   }
   return sum;
+}
+
+void require_finite(const Energy& energy) {
+  if (std::isfinite(energy.t + energy.ct)) return;
+  throw InputError(
+      "the energy is not finite: either three occupied orbital energies add up to three virtual "
+      "ones, or the tensors hold values too large to multiply");
 }
 
 }  // namespace tercet

@@ -15,4 +15,7 @@ void share_results(std::span<const FinishedTask> mine, std::vector<FinishedTask>
 /// In task order, so that it does not depend on who ran what, and with compensation.
 Energy total_energy(std::span<const FinishedTask> finished);
 
+/// Throws InputError if `energy` is not finite.
+void require_finite(const Energy& energy);
+
 }  // namespace tercet

@@ -41,6 +41,15 @@ Index batch_size(const Layout& layout, const Machine& machine) {
   return std::min({static_cast<Index>(by_work), by_count, Plan::energy_capacity});
 }
 
+/// Every rank lists the energies of all tasks outside the pool. Where tiny tiles make that list
+/// longer than the allowance for such things, the pool gives way.
+double excess_of_results(const Plan& plan) {
+  constexpr double allowance = 200 * MiB;
+  const double tasks = real(TaskOrder(plan.layout.virtuals.count()).count());
+  const double copies = 1.5 + 1.0 / plan.machine.ranks;  // With room to merge, and a rank's own.
+  return std::ceil(std::max(0.0, tasks * sizeof(FinishedTask) * copies - allowance));
+}
+
 /// A plan with its two free choices open: the share of its blocks that a rank keeps in the pool,
 /// and the cache's reach. At reach 1 the slots hold the slices of one task.
 class Draft {
@@ -59,7 +68,7 @@ class Draft {
     return std::max(0.0, 1 - real(plan_.machine.host_memory) / owned);
   }
 
-  /// Makes both choices, and returns the size of the pool.
+  /// Makes both choices, and returns the memory that they take.
   double choose(double share, double reach) {
     plan_.reach = reach;
     double bytes = 0;
@@ -73,7 +82,7 @@ class Draft {
       bytes += real(shelf.in_pool + shelf.slots * shelf.blocks_per_slice) * real(shelf.block_bytes);
     }
     for_each_region([&](Region&, double size, int copies) { bytes += size * copies; });
-    return bytes;
+    return bytes + excess_of_results(plan_);
   }
 
   /// The plan of the last choice.

@@ -87,8 +87,9 @@ Simulation simulate(const Plan& plan, const Speeds& speeds) {
   for (int rank = 0; rank < ranks; ++rank)
     schedules.emplace_back(plan, Share(tasks, rank, ranks), rank);
   const bool moves_slices = !plan.holds_everything();
-  // The vote on going on and, where slices move, the requests: each a tree of messages and back.
-  const double agreeing = (moves_slices ? 4 : 2) * speeds.latency * std::ceil(std::log2(ranks));
+  // The vote on going on is a tree of messages and back. The requests take one to every rank.
+  const double agreeing =
+      speeds.latency * (2 * std::ceil(std::log2(ranks)) + (moves_slices ? ranks - 1 : 0));
 
   Links early(plan, speeds);
   Links late(plan, speeds);

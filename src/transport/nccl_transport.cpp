@@ -49,8 +49,10 @@ class NcclTransport final : public Transport {
       start(exchange);
       finish();
     }
-    double nothing = 0;
-    sum({&nothing, 1}, scratch);
+    // A short sum and a long one may take different routes.
+    std::vector<double> zeros(scratch.size() / sizeof(double));
+    sum({zeros.data(), 1}, scratch);
+    sum(zeros, scratch);
   }
 
   void start(const Exchange& exchange) override {
@@ -115,6 +117,7 @@ class NcclTransport final : public Transport {
 
   /// Throws if NCCL has failed in the background.
   ncclResult_t state(std::string_view what) const {
+    comm_.progress();
     ncclResult_t status = ncclSuccess;
     verify(ncclCommGetAsyncError(nccl_.get(), &status), what);
     verify(status, what);

@@ -190,6 +190,11 @@ BOOST_AUTO_TEST_CASE(the_largest_sizes_are_refused_without_overflow) {
     BOOST_CHECK_THROW(make_plans(problem, gpus(3), {tile, tile}), MemoryError);
 }
 
+BOOST_AUTO_TEST_CASE(the_energies_of_a_billion_tasks_count_against_the_memory) {
+  const Layout layout({.no = 1, .nv = 2000}, 1, 1, {});
+  BOOST_TEST(least_memory(layout, {.ranks = 4096}) > 1.3e9 * sizeof(FinishedTask));
+}
+
 BOOST_AUTO_TEST_CASE(the_model_scales_a_solid_to_a_thousand_gpus_and_sees_slow_links) {
   const Plan plan = make_plans({.no = 146, .nv = 591}, gpus(1024), {}).exact;
   const double ideal = plan.layout.problem.flop() / (1024 * 45e12);

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,22 +14,31 @@ namespace {
 
 using cuda::check;
 
-/// Makes a GPU the current one while it lives. A caller that had chosen another gets it back.
+/// Calls the driver, which the runtime has loaded. Linking it would keep tercet from starting on a
+/// node that has none.
+template <class Argument>
+void call_driver(const char* function, Argument argument) {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) return;
+  if (void* address = dlsym(driver, function))
+    reinterpret_cast<int (*)(Argument)>(address)(argument);
+  dlclose(driver);
+}
+
+/// Makes a GPU the current one while it lives, and then gives the caller back its own context, or
+/// none. cudaSetDevice could not: every rank of a node would start a context on GPU 0.
 class CurrentGpu {
  public:
   explicit CurrentGpu(int gpu) {
-    check(cudaGetDevice(&before_));
+    call_driver("cuCtxGetCurrent", &before_);
     check(cudaSetDevice(gpu));
   }
-  ~CurrentGpu() {
-    // Setting a device starts a context there, and every rank of a node would leave one on GPU 0.
-    if (before_ != 0) cudaSetDevice(before_);
-  }
+  ~CurrentGpu() { call_driver("cuCtxSetCurrent", before_); }
   CurrentGpu(const CurrentGpu&) = delete;
   CurrentGpu& operator=(const CurrentGpu&) = delete;
 
  private:
-  int before_ = 0;
+  void* before_ = nullptr;
 };
 
 void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
