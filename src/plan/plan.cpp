@@ -122,7 +122,7 @@ class Draft {
     visit(plan_.orbitals, aligned(real(orbitals) * sizeof(double)), 1);
     if (!machine.is_gpu) return;
     visit(plan_.energies, Plan::energy_capacity * sizeof(Energy), 1);
-    visit(plan_.workspace, 33 * MiB, 1);  // cuBLAS asks for 32 on Hopper.
+    visit(plan_.workspace, 65 * MiB, 1);  // On Hopper, cuBLAS asks for 32 per stream.
     visit(plan_.scratch, MiB, 1);
   }
 

@@ -106,10 +106,8 @@ class CudaBackend final : public Backend {
     const CellWork work(plan_.layout, task, occupied_tiles);
     {
       const profile::Range range("gemms");
-      for (const Gemm& gemm : work.gemms()) {
-        multiplier_.multiply(gemm, scales_.gemm, memory_.pool,
-                             at<std::byte>(plan_.products.offset));
-      }
+      multiplier_.multiply(work.gemms(), scales_.gemm, memory_.pool,
+                           at<std::byte>(plan_.products.offset));
     }
     const profile::Range range("energy");
     for (int channel = 0; channel < plan_.layout.problem.channels(); ++channel) {

@@ -21,7 +21,10 @@ std::uint32_t preferred_tile(bool is_exact, Index depth) {
 }  // namespace
 
 Multiplier::Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> workspace)
-    : is_exact_(is_exact), stream_(stream), workspace_(workspace) {
+    : is_exact_(is_exact),
+      stream_(stream),
+      workspace_(workspace.data()),
+      workspace_per_stream_(workspace.size() / 512 * 256) {
   cublasLtHandle_t handle = nullptr;
   check(cublasLtCreate(&handle));
   handle_.reset(handle);
@@ -48,7 +51,7 @@ cublasLtMatmulAlgo_t Multiplier::choose_kernel(const Shape& shape, Index depth) 
   const auto wish = [&](cublasLtMatmulPreferenceAttributes_t name, auto value) {
     check(cublasLtMatmulPreferenceSetAttribute(wishes, name, &value, sizeof value));
   };
-  wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_.size()});
+  wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_per_stream_});
   // Other schemes add partial sums in FP16, or in an order that varies.
   wish(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
        std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
@@ -71,7 +74,7 @@ cublasLtMatmulAlgo_t Multiplier::choose_kernel(const Shape& shape, Index depth) 
   return offers[0].algo;
 }
 
-void Multiplier::multiply(const Gemm& gemm, double factor, std::byte* pool, std::byte* products) {
+const Multiplier::Shape& Multiplier::shape_of(const Gemm& gemm) {
   const auto [entry, is_new] = shapes_.try_emplace({gemm.rows, gemm.columns});
   Shape& shape = entry->second;
   if (is_new) {
@@ -79,18 +82,35 @@ void Multiplier::multiply(const Gemm& gemm, double factor, std::byte* pool, std:
              matrix(gemm.rows, gemm.columns)};
     shape.kernel = choose_kernel(shape, gemm.depth);
   }
-  const auto launch = [&](auto alpha, auto beta) {
-    check(cublasLtMatmul(handle_.get(), operation_.get(), &alpha, pool + gemm.right,
-                         shape.right.get(), pool + gemm.left, shape.left.get(), &beta,
-                         products + gemm.product, shape.product.get(), products + gemm.product,
-                         shape.product.get(), &shape.kernel, workspace_.data(), workspace_.size(),
-                         stream_));
-  };
-  if (is_exact_) {
-    launch(factor, 0.0);
-  } else {
-    launch(static_cast<float>(factor), 0.0F);
+  return shape;
+}
+
+void Multiplier::order(cudaStream_t before, cudaStream_t after) {
+  check(cudaEventRecord(event_.get(), before));
+  check(cudaStreamWaitEvent(after, event_.get()));
+}
+
+void Multiplier::multiply(std::span<const Gemm> gemms, double factor, std::byte* pool,
+                          std::byte* products) {
+  order(stream_, second_stream_.get());
+  for (std::size_t n = 0; n < gemms.size(); ++n) {
+    const Gemm& gemm = gemms[n];
+    const Shape& shape = shape_of(gemm);
+    const auto launch = [&](auto alpha, auto beta) {
+      check(cublasLtMatmul(handle_.get(), operation_.get(), &alpha, pool + gemm.right,
+                           shape.right.get(), pool + gemm.left, shape.left.get(), &beta,
+                           products + gemm.product, shape.product.get(), products + gemm.product,
+                           shape.product.get(), &shape.kernel,
+                           workspace_ + n % 2 * workspace_per_stream_, workspace_per_stream_,
+                           n % 2 == 0 ? stream_ : second_stream_.get()));
+    };
+    if (is_exact_) {
+      launch(factor, 0.0);
+    } else {
+      launch(static_cast<float>(factor), 0.0F);
+    }
   }
+  order(second_stream_.get(), stream_);
 }
 
 }  // namespace tercet::cuda

@@ -17,8 +17,8 @@ class Multiplier {
   /// FP64, or else FP16 with sums in FP32.
   Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> workspace);
 
-  /// The first GEMM of each shape also chooses its kernel.
-  void multiply(const Gemm& gemm, double factor, std::byte* pool, std::byte* products);
+  /// Ordered with the rest of the stream's work. The first GEMM of each shape chooses its kernel.
+  void multiply(std::span<const Gemm> gemms, double factor, std::byte* pool, std::byte* products);
 
  private:
   using Matrix = Owner<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
@@ -29,12 +29,18 @@ class Multiplier {
     cublasLtMatmulAlgo_t kernel{};
   };
 
+  const Shape& shape_of(const Gemm& gemm);
+  void order(cudaStream_t before, cudaStream_t after);
   [[nodiscard]] Matrix matrix(Index rows, Index columns) const;
   [[nodiscard]] cublasLtMatmulAlgo_t choose_kernel(const Shape& shape, Index depth) const;
 
   bool is_exact_;
   cudaStream_t stream_;
-  std::span<std::byte> workspace_;
+  /// Takes every other GEMM, so that one fills the GPU while the last blocks of another finish.
+  Stream second_stream_ = make_stream();
+  Event event_ = make_event();
+  std::byte* workspace_;
+  std::size_t workspace_per_stream_;
   Owner<cublasLtHandle_t, cublasLtDestroy> handle_;
   Owner<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation_;
   std::map<std::pair<Index, Index>, Shape> shapes_;

@@ -30,6 +30,12 @@ Stream make_stream() {
   return Stream(stream);
 }
 
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return Event(event);
+}
+
 Cublas make_cublas(cudaStream_t stream) {
   cublasHandle_t handle = nullptr;
   check(cublasCreate(&handle));

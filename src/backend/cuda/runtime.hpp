@@ -20,10 +20,12 @@ template <class Handle, auto Destroy>
 using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
 
 using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
+using Event = Owner<cudaEvent_t, cudaEventDestroy>;
 using Cublas = Owner<cublasHandle_t, cublasDestroy>;
 
 /// Non-blocking, so that it runs beside NCCL on the default stream.
 Stream make_stream();
+Event make_event();
 Cublas make_cublas(cudaStream_t stream);
 
 /// Of the current GPU.
