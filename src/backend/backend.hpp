@@ -10,7 +10,7 @@
 
 namespace tercet {
 
-/// The arithmetic of one plan on one pool. Every call returns when its work is done.
+/// The arithmetic of one plan on one pool. Every call but `store` returns when its work is done.
 class Backend {
  public:
   Backend() = default;
@@ -18,8 +18,10 @@ class Backend {
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
 
-  /// Writes loaded values into this rank's blocks. `runs` lie in memory from `allocate_host`.
+  /// Writes loaded values into this rank's blocks. `runs` lie in memory from `allocate_host`,
+  /// and must stay as they are until `finish_storing`.
   virtual void store(std::span<const Run> runs) = 0;
+  virtual void finish_storing() {}
 
   /// After the load and before the first step. It also does whatever is slow only the first time.
   virtual void prepare(const Orbitals& orbitals, const Scales& scales) = 0;

@@ -8,4 +8,5 @@ libcore_a_SOURCES += \
   src/base/text.cpp \
   src/base/text.hpp \
   src/base/values.cpp \
-  src/base/values.hpp
+  src/base/values.hpp \
+  src/base/vector_clones.hpp

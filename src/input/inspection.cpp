@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/hash.hpp"
+#include "base/vector_clones.hpp"
 #include "input/box_walk.hpp"
 #include "input/shape.hpp"
 #include "tercet/error.hpp"
@@ -40,10 +41,28 @@ struct Rows {
   Index length = 1;
 };
 
+struct Digest {
+  std::uint64_t sum;
+  std::uint64_t largest;
+};
+
+TERCET_VECTOR_CLONES Digest digest_row(const double* values, Index length, Index stride,
+                                       std::uint64_t key, std::uint64_t key_step) {
+  constexpr std::uint64_t magnitude_bits = ~std::uint64_t{0} >> 1U;
+  std::uint64_t sum = 0;
+  std::uint64_t largest = 0;
+  for (Index n = 0; n < length; ++n, key += key_step) {
+    const auto bits = std::bit_cast<std::uint64_t>(values[n * stride]);
+    const std::uint64_t magnitude = bits & magnitude_bits;
+    largest = std::max(largest, magnitude);
+    sum += mix(bits ^ key) & (std::uint64_t{0} - static_cast<std::uint64_t>(magnitude != 0));
+  }
+  return {sum, largest};
+}
+
 /// Checkpoints hold these sums, so what is hashed must never change.
 void add_fingerprint(Inspection& inspection, Tensor tensor, const Sizes& sizes, const Rows& rows) {
   constexpr std::uint64_t spread = 0xd1342543de82ef95U;  // Odd: no two places share a key.
-  constexpr std::uint64_t magnitude_bits = ~std::uint64_t{0} >> 1U;
   const std::uint64_t salt = mix(static_cast<std::uint64_t>(tensor));
   const Axes strides = dense_strides(extents(tensor, sizes), false);
   const auto key_step = 2 * spread * static_cast<std::uint64_t>(offset_of(rows.step, strides));
@@ -57,13 +76,10 @@ void add_fingerprint(Inspection& inspection, Tensor tensor, const Sizes& sizes, 
     const double* values = rows.data(row);
     const Index place = offset_of(rows.first(row), strides);
     for (Index part = 0; part < rows.parts; ++part) {
-      std::uint64_t key = salt + spread * static_cast<std::uint64_t>(2 * place + part);
-      for (Index n = 0; n < rows.length; ++n, key += key_step) {
-        const auto bits = std::bit_cast<std::uint64_t>(values[n * rows.parts + part]);
-        const std::uint64_t magnitude = bits & magnitude_bits;
-        largest = std::max(largest, magnitude);
-        sum += mix(bits ^ key) & (std::uint64_t{0} - static_cast<std::uint64_t>(magnitude != 0));
-      }
+      const std::uint64_t key = salt + spread * static_cast<std::uint64_t>(2 * place + part);
+      const Digest digest = digest_row(values + part, rows.length, rows.parts, key, key_step);
+      sum += digest.sum;
+      largest = std::max(largest, digest.largest);
     }
   }
   inspection.fingerprint += sum;

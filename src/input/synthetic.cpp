@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/hash.hpp"
+#include "base/vector_clones.hpp"
 #include "input/box_walk.hpp"
 #include "input/shape.hpp"
 #include "input/vertex_integrals.hpp"
@@ -43,7 +44,7 @@ struct Energies {
   double spacing;
   Complex operator()(Index p, Index /*q*/, Index /*s*/, Index /*r*/) const {
     const double jitter = unit_interval(mix(salt + static_cast<std::uint64_t>(p)));
-    return lowest + spacing * (static_cast<double>(p) + jitter);
+    return std::fma(spacing, static_cast<double>(p) + jitter, lowest);
   }
 };
 
@@ -79,7 +80,10 @@ struct Intermediate {
   Coulomb bare;
   Unrelated dressing;
   Complex operator()(Index p, Index q, Index s, Index r) const {
-    return 0.9 * bare(p, q, s, r) + dressing(p, q, s, r);
+    const Complex x = bare(p, q, s, r);
+    const Complex y = dressing(p, q, s, r);
+    // Spelt out, so that the values do not depend on whether the compiler would fuse them.
+    return {std::fma(0.9, x.real(), y.real()), std::fma(0.9, x.imag(), y.imag())};
   }
 };
 
@@ -97,26 +101,30 @@ struct Vertex {
   }
 };
 
+/// `element` comes by value, so that the stores cannot alias it.
+template <class Element>
+TERCET_VECTOR_CLONES void fill_row(Element element, Axes at, Index length, bool is_complex,
+                                   double* out) {
+  if (is_complex) {
+    for (Index n = 0; n < length; ++n) {
+      const Complex value = element(at[0] + n, at[1], at[2], at[3]);
+      out[2 * n] = value.real();
+      out[2 * n + 1] = value.imag();
+    }
+  } else {
+    for (Index n = 0; n < length; ++n) out[n] = element(at[0] + n, at[1], at[2], at[3]).real();
+  }
+}
+
 /// Fills a column-major box with `element(p, q, s, r)`, or with its real part.
 template <class Element>
-void fill(const Box& box, bool is_complex, std::span<double> values, const Element& shared) {
+void fill(const Box& box, bool is_complex, std::span<double> values, const Element& element) {
   const Index length = box.extent[0];
   const Index rows = box.size() / length;
 #pragma omp parallel for if (box.size() > worth_threads)
   for (Index row = 0; row < rows; ++row) {
-    const Element element = shared;  // A copy that the stores below cannot alias.
-    const Axes at = nth_element_of(box, false, row * length);
-    if (is_complex) {
-      double* out = values.data() + 2 * row * length;
-      for (Index n = 0; n < length; ++n) {
-        const Complex value = element(at[0] + n, at[1], at[2], at[3]);
-        out[2 * n] = value.real();
-        out[2 * n + 1] = value.imag();
-      }
-    } else {
-      double* out = values.data() + row * length;
-      for (Index n = 0; n < length; ++n) out[n] = element(at[0] + n, at[1], at[2], at[3]).real();
-    }
+    fill_row(element, nth_element_of(box, false, row * length), length, is_complex,
+             values.data() + row * length * (is_complex ? 2 : 1));
   }
 }
 

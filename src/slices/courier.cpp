@@ -40,6 +40,7 @@ void Courier::pack(std::span<const std::vector<Run>> lists) {
       total += std::exchange(cursor[owner], total);
     }
   }
+  backend_.finish_storing();  // The last slab went in while this one was read.
   outbox_.reserve(total);
   const std::span<Run> outbox = outbox_.part(0, total);
 #pragma omp parallel for schedule(static, 1)
@@ -76,6 +77,7 @@ void Courier::deliver() {
   const auto empty_inbox = [&] {
     receives.wait_for_all();
     backend_.store(inbox_.part(0, std::exchange(filled, 0)));
+    backend_.finish_storing();
   };
   for (int shift = 1; shift < comm_.size(); ++shift) {
     const int peer = (comm_.rank() + shift) % comm_.size();

@@ -101,6 +101,7 @@ Loaded load(Source& source, const LoadRequest& request, const Plan& plan, Device
   for (const Tensor tensor : tensors_to_load(problem)) {
     const bool is_derived = derived && (tensor == Tensor::v_pphh || tensor == Tensor::v_hhhp);
     const std::optional<Inspection> seen = loader.load(is_derived ? *derived : source, tensor);
+    backend.finish_storing();
     loaded.bytes_sent = loader.bytes_sent();
     if (!seen) return loaded;
     // What BLAS has rounded would differ between machines.

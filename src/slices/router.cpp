@@ -48,7 +48,10 @@ class Router::Walk {
     for (const Index end = x[running_] + length; x[running_] < end;) {
       const Slice slice = slice_of(x);
       const bool is_wanted = router_.wanted_.has(slice);
-      const Index count = std::min(end - x[running_], room(x[running_], is_wanted));
+      Index count = room(x[running_], is_wanted);
+      if (!is_wanted && running_ == 0)
+        count += (router_.wanted_.gap(slice) - 1) * layout_.virtuals.size;
+      count = std::min(count, end - x[running_]);
       if (is_wanted) place(slice, x, count, values);
       x[running_] += count;
       values += count * planes_;

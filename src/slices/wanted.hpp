@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "plan/layout.hpp"
@@ -17,12 +18,17 @@ class Wanted {
 
   [[nodiscard]] bool is_everything() const { return tiles_.empty(); }
   [[nodiscard]] bool has(Slice slice) const {
-    return is_everything() || (is_of_tile_pair(slice.kind) ? pairs_ : tiles_)[slice.number];
+    if (is_everything()) return true;
+    return is_of_tile_pair(slice.kind) ? gaps_[slice.number] == 0 : tiles_[slice.number];
+  }
+  /// For a slice that is not wanted: by how many tiles its first index can rise before one may be.
+  [[nodiscard]] Index gap(Slice slice) const {
+    return is_of_tile_pair(slice.kind) ? gaps_[slice.number] : 1;
   }
 
  private:
   std::vector<bool> tiles_;
-  std::vector<bool> pairs_;
+  std::vector<std::uint8_t> gaps_;  ///< For each pair of tiles.
 };
 
 }  // namespace tercet

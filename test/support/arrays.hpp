@@ -20,7 +20,7 @@ class Arrays : public Source {
   explicit Arrays(const Sizes& sizes) : sizes_(sizes) {}
 
   Value& at(Tensor tensor, const Axes& indices);
-  Value& at(Tensor tensor, Index p, Index q = 0, Index r = 0, Index s = 0) {
+  Value& at(Tensor tensor, Index p, Index q, Index r = 0, Index s = 0) {
     return at(tensor, {p, q, r, s});
   }
 

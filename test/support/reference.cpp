@@ -34,9 +34,9 @@ class Six {
 
 Six connected(Arrays& in, Tensor ppph, Tensor hhhp) {
   const Sizes n = in.sizes();
-  const Complex* t2 = &in.at(Tensor::t2, 0);
-  const Complex* particle = &in.at(ppph, 0);
-  const Complex* hole = &in.at(hhhp, 0);
+  const Complex* t2 = &in.at(Tensor::t2, {});
+  const Complex* particle = &in.at(ppph, {});
+  const Complex* hole = &in.at(hhhp, {});
   Six x(n);
   x.for_each([&](Index a, Index b, Index c, Index i, Index j, Index k) {
     Complex sum = 0;
@@ -78,8 +78,8 @@ Energy reference_energy(Source& source) {
 
   long double t = 0;
   long double ct = 0;
-  const Complex* eps_h = &in.at(Tensor::eps_h, 0);
-  const Complex* eps_p = &in.at(Tensor::eps_p, 0);
+  const Complex* eps_h = &in.at(Tensor::eps_h, {});
+  const Complex* eps_p = &in.at(Tensor::eps_p, {});
   z.for_each([&](Index a, Index b, Index c, Index i, Index j, Index k) {
     const Complex adapted = 4.0 * z(a, b, c, i, j, k) + z(a, b, c, j, k, i) + z(a, b, c, k, i, j) -
                             2.0 * (z(a, b, c, i, k, j) + z(a, b, c, j, i, k) + z(a, b, c, k, j, i));

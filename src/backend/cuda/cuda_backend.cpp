@@ -32,8 +32,9 @@ class CudaBackend final : public Backend {
         if (runs[n].on_host) store_run<Element>(runs[n], memory_.host_tier);
       }
     }
-    check(cudaStreamSynchronize(stream_.get()));
   }
+
+  void finish_storing() override { check(cudaStreamSynchronize(stream_.get())); }
 
   void prepare(const Orbitals& orbitals, const Scales& scales) override {
     scales_ = scales;
