@@ -45,6 +45,18 @@ BOOST_AUTO_TEST_CASE(engine_runs_a_sample_and_relates_its_rate_to_the_dgemm) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(mixed_replays_the_very_sample_that_the_engine_draws) {
+  const Arguments job =
+      Arguments{source_path("examples/water"), "--tile", "1", "--sample-seed", "5"} + on_cpu;
+  const Json replay = measured(Arguments{"mixed", "--seeds", "1"} + job).json();
+  const Json real = run_tercet(job + Arguments{"--precision", "mixed", "--json", "-"}).json();
+  BOOST_TEST(replay.number("median_estimate") > 0);
+  BOOST_TEST(replay.number("median_estimate") == real.number("error_estimate"), to_rounding);
+  BOOST_TEST(
+      replay.number("median_share_in_fp64") == real.number("tasks_fp64") / real.number("tasks"),
+      to_rounding);
+}
+
 BOOST_AUTO_TEST_CASE(engine_counts_the_work_of_every_repeat_of_a_short_job) {
   const Arguments water{source_path("examples/water"), "--seconds", "0.5"};
   const Json result = measured(engine + water, {.ranks = 2}).json();
