@@ -3,7 +3,9 @@ TEST_EXTENSIONS = .test .mpitest .py .sh
 TEST_RANKS = 1 2 3 5
 TEST_LIBS = test/support/libsupport.a libcore.a $(CORE_LIBS)
 
+# MPI loads hwloc's PCI plugin, which leaks, and unloads it before a suppression could name it.
 AM_TESTS_ENVIRONMENT = \
+  $(if $(SANITIZER_FLAGS),export HWLOC_PLUGINS_BLACKLIST=hwloc_pci;) \
   export TERCET_SOURCE_DIR='$(abs_top_srcdir)' TERCET_BUILD_DIR='$(abs_top_builddir)' \
     MPIEXEC='$(MPIEXEC) $(MPIEXEC_FLAGS)' MPI_FAMILY='$(MPI_FAMILY)' MPICC='$(MPICC)' \
     MPICXX='$(CXX)' MPIFC='$(MPIFC)' SANITIZER_FLAGS='$(SANITIZER_FLAGS)' PYTHON='$(PYTHON)' \

@@ -29,3 +29,6 @@ test_support_harness_test_LDADD = test/support/libsupport.a
 check_PROGRAMS += test/support/write-synthetic
 test_support_write_synthetic_SOURCES = test/support/write_synthetic.cpp
 test_support_write_synthetic_LDADD = $(TEST_LIBS)
+
+# Boost.Test 1.74 reads a flag of its own before setting it. This file is Boost.Test's code.
+test/support/main.o: CXXFLAGS += $(if $(SANITIZER_FLAGS),-fno-sanitize=bool)
