@@ -43,7 +43,6 @@ double median(std::vector<double> values) {
 
 Replays replay(const Ledger& ledger, const Request& request) {
   const Energy truth = total_energy(ledger.exact);
-  const auto by_task = [](const FinishedTask& x, const FinishedTask& y) { return x.task < y.task; };
   Replays replays;
   for (Index seed = 0; seed < request.seeds; ++seed) {
     std::vector<FinishedTask> exact;

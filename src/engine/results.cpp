@@ -35,7 +35,6 @@ void share_results(std::span<const FinishedTask> mine, std::vector<FinishedTask>
       finished.push_back({{tile(0), tile(1), tile(2)}, {row[3], row[4]}});
     }
   }
-  const auto by_task = [](const FinishedTask& x, const FinishedTask& y) { return x.task < y.task; };
   std::sort(finished.begin() + known, finished.end(), by_task);
   std::inplace_merge(finished.begin(), finished.begin() + known, finished.end(), by_task);
 }

@@ -8,6 +8,11 @@
 
 namespace tercet {
 
+/// The order in which lists of finished tasks are kept.
+constexpr auto by_task = [](const FinishedTask& x, const FinishedTask& y) {
+  return x.task < y.task;
+};
+
 /// Merges every rank's `mine` into every rank's `finished`, which stays sorted by task. Collective.
 void share_results(std::span<const FinishedTask> mine, std::vector<FinishedTask>& finished,
                    Transport& transport, std::span<std::byte> scratch, const Communicator& comm);

@@ -6,7 +6,7 @@
 #include <limits>
 #include <new>
 
-#include "slices/slabs.hpp"
+#include "input/box_walk.hpp"
 
 namespace tercet {
 namespace {
@@ -194,11 +194,12 @@ void Router::route(const Slab& slab, const Placement& placement,
   const Box box = intersection(slab.box, placement.part);
   if (box.size() == 0) return;
   const int planes = slab.info->is_complex ? 2 : 1;
-  std::array<int, 4> axes = axes_by_speed(slab.info->row_major);
+  std::array<std::size_t, 4> axes = axis_order(slab.info->row_major);
   // The vertex has three axes, and its lines should not lie along the fourth.
   if (placement.kind == Kind::vertex && slab.info->row_major) axes = {2, 1, 0, 3};
   const auto running = static_cast<int>(
-      std::find(placement.axis.begin(), placement.axis.end(), axes[0]) - placement.axis.begin());
+      std::find(placement.axis.begin(), placement.axis.end(), static_cast<int>(axes[0])) -
+      placement.axis.begin());
   const Index length = box.extent[axes[0]];
 
   bool is_out_of_memory = false;
@@ -213,7 +214,7 @@ void Router::route(const Slab& slab, const Placement& placement,
       Index rest = line;
       Index element = 0;
       Index step = 1;
-      for (const int axis : axes) {
+      for (const std::size_t axis : axes) {
         if (axis != axes[0]) {
           at[axis] += rest % box.extent[axis];
           rest /= box.extent[axis];

@@ -4,11 +4,6 @@
 
 namespace tercet {
 
-/// A tensor's axes from the fastest to the slowest.
-constexpr std::array<int, 4> axes_by_speed(bool row_major) {
-  return row_major ? std::array{3, 2, 1, 0} : std::array{0, 1, 2, 3};
-}
-
 /// A tensor cut into boxes that are each contiguous in its order, and numbered in that order.
 class Slabs {
  public:
@@ -20,7 +15,7 @@ class Slabs {
 
  private:
   Axes extents_;
-  std::array<int, 4> axes_;
+  std::array<std::size_t, 4> axes_;
   Axes shape_{};
 };
 
