@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
+#include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "checks/orbital_input.hpp"
 #include "checks/pair_symmetry.hpp"
 #include "checks/pairs.hpp"
 #include "checks/survey.hpp"
@@ -33,12 +33,13 @@ constexpr bool has_three_alike(Tensor tensor) {
 /// Below this a tensor is what rounding or a solver left of zero, and has no symmetry to keep.
 constexpr double noise = 1e-7;
 
-/// Throws InputError if the tensor lacks a symmetry that the formula relies on, or is of another
-/// reference than `sizes` says.
-void require_symmetry(Tensor tensor, const Evidence& seen, const Sizes& sizes);
+/// A defect under this share of the norm is rounding, or what a solver left. A wrong layout gives
+/// about 1, and an error of 1e-5 in every amplitude of water gives less than this.
+constexpr double tolerance = 1e-2;
 
-/// What no real calculation would give, each with its likely cause.
-std::vector<std::string> find_mistakes(const std::map<Tensor, Evidence>& evidence,
-                                       const OrbitalInput& input, const Sizes& sizes);
+/// "<ab|ci>", with the indices in another order if wished.
+std::string bracket(Tensor tensor, std::string_view bar, std::array<int, 3> order = {0, 1, 2});
+
+std::string layout_of(const TensorInfo& info);
 
 }  // namespace tercet::checks

@@ -6,9 +6,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "checks/evidence.hpp"
 #include "checks/forbidden.hpp"
+#include "checks/mistakes.hpp"
 #include "checks/ranks.hpp"
+#include "checks/refusals.hpp"
 #include "checks/walk.hpp"
 
 namespace tercet::checks {

@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
   src/checks/forbidden.hpp \
   src/checks/inspector.cpp \
   src/checks/inspector.hpp \
+  src/checks/mistakes.cpp \
+  src/checks/mistakes.hpp \
   src/checks/orbital_input.cpp \
   src/checks/orbital_input.hpp \
   src/checks/pair_symmetry.cpp \
@@ -17,6 +19,8 @@ libcore_a_SOURCES += \
   src/checks/pairs.hpp \
   src/checks/ranks.cpp \
   src/checks/ranks.hpp \
+  src/checks/refusals.cpp \
+  src/checks/refusals.hpp \
   src/checks/survey.cpp \
   src/checks/survey.hpp \
   src/checks/walk.hpp

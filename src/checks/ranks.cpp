@@ -139,24 +139,27 @@ void agree_on_sample(Source& source, Tensor tensor, const Labels& labels,
                      const Communicator& comm) {
   if (comm.size() == 1) return;
   std::optional<Sampler> sampler;
+  std::vector<double> sample;
+  comm.together(operation, [&] { sampler.emplace(source, tensor, labels); });
+  const std::string what =
+      fmt::format("{} ({})", tensor_description(tensor), source.find(tensor)->name);
+  if (sampler->elements() <= small_tensor) {
+    comm.together(operation, [&] { sample = sampler->read_all(); });
+    return agree_on(sample, what, comm);
+  }
   std::vector<double> fractions;
   comm.together(operation, [&] {
-    sampler.emplace(source, tensor, labels);
-    if (comm.is_root() && sampler->elements() > small_tensor) fractions = sampler->choose();
+    if (comm.is_root()) fractions = sampler->choose();
   });
   broadcast(fractions, comm);
-  std::vector<double> sample;
   comm.together(operation, [&] {
-    if (sampler->elements() <= small_tensor) sample = sampler->read_all();
     for (const double fraction : fractions) {
       const std::span<const double> values = sampler->read(fraction);
       sample.insert(sample.end(), values.begin(), values.end());
     }
   });
-  const std::string what =
-      fmt::format("{} ({})", tensor_description(tensor), source.find(tensor)->name);
   agree_on(sample, what, comm);
-  if (sampler->elements() > small_tensor) agree_on_shares(*sampler, what, comm);
+  agree_on_shares(*sampler, what, comm);
 }
 
 }  // namespace tercet::checks
