@@ -19,7 +19,7 @@ class Backend {
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
 
-  /// Makes the pool and the host tier zero again, for another load.
+  /// Makes the pool zero again, for another load.
   virtual void clear() = 0;
 
   /// Writes loaded values into this rank's blocks. `packets` lie in memory from `allocate_host`,

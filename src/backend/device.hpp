@@ -19,7 +19,6 @@ class ScratchFile;
 struct DeviceInfo {
   std::string name;
   bool is_gpu = false;
-  bool is_slow_in_fp64 = false;
   int visible = 1;            ///< The devices of its kind that this process sees.
   std::array<char, 16> id{};  ///< Equal for ranks that share a GPU.
 };
@@ -50,9 +49,9 @@ class Device {
   /// Zeros in host memory that the device reaches at full speed. Throws MemoryError.
   virtual Buffer allocate_host(Index bytes) = 0;
 
-  /// Between any two kinds of memory. It does not wait for a back end's computation.
+  /// Between any two kinds of memory, on any thread. It does not wait for a back end's computation.
   virtual void copy(std::byte* to, const std::byte* from, Index bytes) = 0;
-  /// Likewise, but may return at once.
+  /// Likewise, but on the thread that opened the device, and it may return at once.
   virtual void start_copy(std::byte* to, const std::byte* from, Index bytes) = 0;
   virtual void finish_copies() = 0;
 

@@ -12,7 +12,6 @@ constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
   return {.exact = {cpu_granule, has_panel_kernel, sizeof(double)},
           .low = {cpu_granule, has_panel_kernel, sizeof(float)},
           .workers = threads,
-          .spills_to_disk = true,
           .flop_rate = 40e9 * threads,
           .low_speedup = 2,
           .slowest_rate = 5e8 * threads,

@@ -18,13 +18,8 @@ namespace tercet::checkpoint {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Throws std::system_error if a POSIX call has failed.
-template <class Result>
-Result check_posix(Result result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
-}
+using host::check_posix;
+using host::Descriptor;
 
 /// A killed job may have left a draft. Making the file anew also follows no link put in its place.
 Descriptor create(const fs::path& path) {
@@ -109,15 +104,6 @@ fs::path resolve(const fs::path& name) {
 }
 
 }  // namespace
-
-Descriptor::Descriptor(const fs::path& path, int flags)
-    : number_(check_posix(::open(path.c_str(), flags | O_CLOEXEC, 0666))) {}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
-}
-
-void Descriptor::close() { check_posix(::close(std::exchange(number_, -1))); }
 
 FileLock::FileLock(fs::path path) : path_(std::move(path)) {
   // The last holder may have removed the file between our open and our lock, which then guards

@@ -6,24 +6,9 @@
 #include <string>
 
 #include "checkpoint/format.hpp"
+#include "host/descriptor.hpp"
 
 namespace tercet::checkpoint {
-
-/// An open file, which no program that this process starts inherits. Throws std::system_error.
-class Descriptor {
- public:
-  Descriptor(const std::filesystem::path& path, int flags);
-  ~Descriptor();
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  [[nodiscard]] int get() const { return number_; }
-  /// Unlike the destructor, reports an error: NFS may hold one back until now.
-  void close();
-
- private:
-  int number_;
-};
 
 /// The kernel's lock on a file that exists for that alone. It ends with its holder, however that
 /// ends, so a file left by a killed job means nothing and the next holder removes it.
@@ -45,7 +30,7 @@ class FileLock {
 
  private:
   std::filesystem::path path_;
-  std::optional<Descriptor> file_;
+  std::optional<host::Descriptor> file_;
   Status status_ = Status::busy;
 };
 

@@ -8,10 +8,15 @@
 namespace tercet {
 namespace {
 
+void describe(const Run& run, Report& report) {
+  describe(run.plans(), report);
+  report.transport = transport_name(run.hardware.transport_choice());
+}
+
 /// From the plan to the energy, or as far as the run may go.
 void carry_out(Run& run, Report& report) {
   std::unique_ptr<Scheme> scheme = scheme_for(run);
-  describe(run.plans(), report);
+  describe(run, report);
   report.tasks_resumed = std::ssize(scheme->finished());
   run.supervisor.announce(report);
 
@@ -19,7 +24,7 @@ void carry_out(Run& run, Report& report) {
   const Tally first_sweep = run.tally();
   const double setup_seconds = run.supervisor.seconds() - first_sweep.loop_seconds;
 
-  describe(run.plans(), report);
+  describe(run, report);
   const Index finished = std::ssize(scheme->finished());
   std::optional<Estimate> result;
   const Stopwatch concluding;
@@ -78,7 +83,7 @@ Report run(Source& source, const Options& given, Communicator& comm, const Obser
     if (!is_empty(sizes)) recipes = possible_recipes(source, options);
   });
   comm.set_timeout(options.timeout.value_or(Communicator::default_timeout));
-  const Hardware hardware(options, comm, [&](const std::string& text) { supervisor.warn(text); });
+  Hardware hardware(options, comm, [&](const std::string& text) { supervisor.warn(text); });
 
   Report report;
   describe(sizes, report);

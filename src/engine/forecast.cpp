@@ -23,7 +23,8 @@ Machine machine_of(const Cluster& cluster, const Options& options) {
                          ? gpu_profile()
                          : cpu_profile(cluster.threads, options.cpu_gemm == CpuGemm::automatic),
           .memory = cluster.memory,
-          .host_memory = cluster.has_gpus ? cluster.host_memory : disk,
+          .host_memory = cluster.has_gpus ? cluster.host_memory : 0,
+          .disk = disk,
           .cache = options.cache,
           .overlap = options.overlap};
 }
@@ -35,14 +36,9 @@ std::optional<Ledger> resumable(Source& source, const Options& options) {
     return identity_of(source.sizes(), possible_recipes(source, options).front(),
                        input.fingerprint);
   });
-  if (!saved || saved->labels == 0) return saved;
-  return options.symmetry && saved->labels == input.labels_fingerprint ? saved : std::nullopt;
-}
-
-Options as_begun(Options options, const Ledger& saved) {
-  options.symmetry = saved.labels != 0;
-  options.integrals = saved.from_vertex ? Integrals::vertex : Integrals::stored;
-  return options;
+  const bool fits =
+      saved && obstacle_to_resuming(*saved, options, input.labels_fingerprint).empty();
+  return fits ? saved : std::nullopt;
 }
 
 double gain_of_low_precision(const Plans& plans) {
@@ -52,8 +48,7 @@ double gain_of_low_precision(const Plans& plans) {
 
 double share_left(const Layout& layout, std::span<const FinishedTask> finished) {
   const double all = layout.method().flop();
-  double left = all;
-  for (const FinishedTask& done : finished) left -= layout.flop(done.task);
+  const double left = all - layout.flop(finished);
   return left > 0 ? left / all : 0;
 }
 
@@ -80,6 +75,10 @@ Forecast forecast(Source& source, const Options& options, const Cluster& cluster
   const Machine machine = machine_of(cluster, options);
   const Plans plans = make_plans(methods, machine, constraints);
   describe(plans, result.plan);
+  if (result.plan.transport == transport_name(TransportChoice::nccl) && cluster.ranks > 1 &&
+      plans.exact.scratch_bytes() > 0) {
+    result.plan.transport = transport_name(TransportChoice::mpi);
+  }
   result.fewest_ranks = fewest_ranks(methods, machine, constraints);
   result.owned_bytes = plans.first().owned_bytes();
   result.flop = result.plan.flop;

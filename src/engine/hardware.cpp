@@ -74,10 +74,7 @@ Hardware::Hardware(const Options& options, const Communicator& comm, const Warn&
         "--bind-to none), or use fewer threads",
         threads_, cores, cores == 1 ? "core" : "cores"));
   }
-  if (device_->info().is_gpu && !options.scratch.empty()) {
-    warn("the scratch folder serves CPUs only; a GPU keeps what it cannot hold in host memory");
-  }
-  if (device_->info().is_slow_in_fp64 && options.precision == Precision::fp64) {
+  if (device_->profile(threads_).is_slow_in_fp64 && options.precision == Precision::fp64) {
     warn("this GPU is slow in FP64; --precision mixed is many times faster, and reports its error");
   }
 }
@@ -91,32 +88,38 @@ Machine Hardware::machine() const {
   const Index node_share = host::free_memory() / std::ssize(neighbours);
   const Index host_share = std::min(node_share, host::free_address_space().value_or(node_share));
 
+  Machine machine{.ranks = comm_.size(),
+                  .threads = threads_,
+                  .memory = budget(options_.memory, host_share, reserve, 0.8),
+                  .cache = options_.cache,
+                  .overlap = options_.overlap};
+  comm_.together(what, [&] {
+    if (info.is_gpu) {
+      machine.memory = budget(options_.memory, device_->free_memory() / on_device, reserve, 0.9);
+      machine.host_memory = budget(options_.host_memory, host_share, reserve, 0.8);
+    }
+    if (options_.scratch.empty()) return;
+    machine.disk = host::free_disk(options_.scratch) / std::ssize(neighbours);
+  });
+  const auto least = [&](Index own) { return comm_.reduced(Communicator::Op::min, own, what); };
+  for (Index* limit : {&machine.memory, &machine.host_memory, &machine.disk})
+    *limit = least(*limit);
+
   // All ranks make one plan, so unlike devices take the first's profile and a packing that all
   // read.
-  Profile profile = device_->profile(threads_);
-  profile.is_slow_in_fp64 = info.is_slow_in_fp64;
-  std::array<Index, 3> limits{budget(options_.memory, host_share, reserve, 0.8), 0,
-                              profile.exact.in_panels ? 1 : 0};
-  if (info.is_gpu) {
-    comm_.together(what, [&] {
-      limits[0] = budget(options_.memory, device_->free_memory() / on_device, reserve, 0.9);
-    });
-    limits[1] = budget(options_.host_memory, host_share, reserve, 0.8);
-  }
-  comm_.together(what, [&] {
-    if (info.is_gpu || options_.scratch.empty()) return;
-    limits[1] = host::free_disk(options_.scratch) / std::ssize(neighbours);
-  });
-  comm_.reduce(Communicator::Op::min, std::span<Index>(limits), what);
+  Profile& profile = machine.profile = device_->profile(threads_);
+  const bool in_panels = least(profile.exact.in_panels ? 1 : 0) != 0;
   comm_.broadcast(std::as_writable_bytes(std::span(&profile, 1)), 0, what);
-  profile.exact.in_panels = profile.low.in_panels = limits[2] != 0;
-  return {.ranks = comm_.size(),
-          .threads = threads_,
-          .profile = profile,
-          .memory = limits[0],
-          .host_memory = limits[1],
-          .cache = options_.cache,
-          .overlap = options_.overlap};
+  profile.exact.in_panels = profile.low.in_panels = in_panels;
+  return machine;
+}
+
+void Hardware::prepare_for_scratch(const Warn& warn) {
+  if (connection_.choice != TransportChoice::nccl || comm_.size() == 1) return;
+  warn("using the mpi transport, as NCCL cannot send slices from the scratch file");
+  connection_.transport->close();
+  connection_.transport = open_transport(TransportChoice::mpi, *device_, comm_);
+  connection_.choice = TransportChoice::mpi;
 }
 
 }  // namespace tercet

@@ -21,7 +21,6 @@ class Hardware {
   /// Collective. `options` and `comm` must outlive it.
   Hardware(const Options& options, const Communicator& comm, const Warn& warn);
 
-  [[nodiscard]] const std::string& scratch_folder() const { return options_.scratch; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Transport& transport() const { return *connection_.transport; }
@@ -29,6 +28,9 @@ class Hardware {
 
   /// What the plan may use: as asked, or most of what is free now, shared fairly. Collective.
   [[nodiscard]] Machine machine() const;
+
+  /// NCCL cannot send from a file, so this changes to MPI. Collective, and before any sweep.
+  void prepare_for_scratch(const Warn& warn);
 
  private:
   const Options& options_;

@@ -121,6 +121,24 @@ std::vector<std::shared_ptr<const Method>> possible_methods(Source& source,
                     labels_to_use(read_labels(source), source.sizes(), options.symmetry));
 }
 
+std::string_view obstacle_to_resuming(const Ledger& saved, const Options& options,
+                                      std::uint64_t labels_fingerprint) {
+  if (saved.labels == 0) return {};
+  if (!options.symmetry) {
+    return "was begun with the orbitals' labels, and resumes only with --symmetry on";
+  }
+  return saved.labels == labels_fingerprint ? ""
+                                            : "is of another input: the orbitals' labels differ";
+}
+
+Options as_begun(Options options, const Ledger& saved) {
+  options.symmetry = saved.labels != 0;
+  if (options.integrals == Integrals::automatic) {
+    options.integrals = saved.from_vertex ? Integrals::vertex : Integrals::stored;
+  }
+  return options;
+}
+
 Constraints constraints_of(const Options& options) {
   return {options.tile, options.occupied_tile, options.precision == Precision::mixed};
 }

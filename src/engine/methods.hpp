@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "checkpoint/ledger.hpp"
@@ -30,6 +31,12 @@ std::vector<std::shared_ptr<const Method>> methods_of(std::span<const Recipe> re
                                                       const Labels& labels);
 /// All three steps, for a plan that no load follows.
 std::vector<std::shared_ptr<const Method>> possible_methods(Source& source, const Options& options);
+
+/// Why a job with these options and labels cannot go on from `saved`; empty if it can.
+std::string_view obstacle_to_resuming(const Ledger& saved, const Options& options,
+                                      std::uint64_t labels_fingerprint);
+/// With the choices of labels and integrals that the checkpoint's job made.
+Options as_begun(Options options, const Ledger& saved);
 
 Constraints constraints_of(const Options& options);
 /// Those of a job that goes on from a checkpoint.

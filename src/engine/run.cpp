@@ -27,15 +27,12 @@ Run::Run(const Context& context, std::vector<Recipe> recipes, bool may_copy)
 }
 
 void Run::follow_checkpoint(bool& wants_labels) {
-  if (ledger_.labels != 0 && !wants_labels) {
-    checkpointer_.refuse(
-        "was begun with the orbitals' labels, and resumes only with --symmetry on");
-  }
-  if (ledger_.labels != 0 && ledger_.labels != input_.labels_fingerprint) {
-    checkpointer_.refuse("is of another input: the orbitals' labels differ");
-  }
-  wants_labels = ledger_.labels != 0;
-  if (recipes_.size() > 1) recipes_ = {recipes_[ledger_.from_vertex ? 1 : 0]};
+  const std::string_view obstacle =
+      obstacle_to_resuming(ledger_, options, input_.labels_fingerprint);
+  if (!obstacle.empty()) checkpointer_.refuse(std::string(obstacle));
+  const Options begun = as_begun(options, ledger_);
+  wants_labels = begun.symmetry;
+  if (recipes_.size() > 1) recipes_ = possible_recipes(source, begun);
 }
 
 void Run::plan(bool wants_labels) {
@@ -51,6 +48,9 @@ void Run::plan(bool wants_labels) {
 
   plans_ = make_plans(methods, hardware.machine(),
                       is_resumed_ ? constraints_of(options, ledger_) : constraints_of(options));
+  if (plans_->exact.scratch_bytes() > 0) {
+    hardware.prepare_for_scratch([&](const std::string& text) { supervisor.warn(text); });
+  }
   const Layout& layout = plans_->exact.layout;
   if (is_resumed_ && ledger_.tiles != layout.tile_count()) {
     checkpointer_.refuse(fmt::format("is damaged: it has {} tiles, expected {}", ledger_.tiles,
@@ -77,7 +77,7 @@ void Run::drop_labels() {
 }
 
 std::unique_ptr<Sweep> Run::open(const Plan& plan) {
-  return std::make_unique<Sweep>(plan, hardware, comm, supervisor, tally_);
+  return std::make_unique<Sweep>(plan, hardware, options.scratch, comm, supervisor, tally_);
 }
 
 std::optional<Loaded> Run::load(Sweep& sweep, const Wanted& wanted, const Scales& scales) {

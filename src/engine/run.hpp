@@ -18,7 +18,7 @@ struct Context {
   const Calculation& calculation;
   Communicator& comm;
   Supervisor& supervisor;
-  const Hardware& hardware;
+  Hardware& hardware;
   const Experiment& experiment;
 };
 

@@ -1,5 +1,6 @@
 #include "engine/sweep.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/results.hpp"
@@ -24,22 +25,22 @@ class Timer {
 
 }  // namespace
 
-Sweep::Sweep(const Plan& plan, const Hardware& hardware, const Communicator& comm,
-             Supervisor& supervisor, Tally& tally)
+Sweep::Sweep(const Plan& plan, const Hardware& hardware, const std::string& scratch_folder,
+             const Communicator& comm, Supervisor& supervisor, Tally& tally)
     : plan_(plan), hardware_(hardware), comm_(comm), supervisor_(supervisor), tally_(tally) {
   Device& device = hardware.device();
   comm.together("the allocation of the pool", [&] {
     pool_ = device.allocate(plan_.pool_bytes);
-    Memory memory{pool_.get()};
+    memory_.pool = pool_.get();
     if (plan_.scratch_bytes() > 0) {
-      memory.scratch = &scratch_.emplace(hardware.scratch_folder(), plan_.scratch_bytes());
-      memory.host_tier = scratch_->data();
+      memory_.scratch = &scratch_.emplace(scratch_folder, plan_.scratch_bytes());
+      memory_.host_tier = scratch_->data();
     } else {
       host_tier_ = device.allocate_host(plan_.host_bytes);
-      memory.host_tier = host_tier_.get();
+      memory_.host_tier = host_tier_.get();
     }
-    backend_ = device.make_backend(plan_, memory);
-    fetcher_.emplace(plan_, memory, device, hardware.transport(), comm);
+    backend_ = device.make_backend(plan_, memory_);
+    fetcher_.emplace(plan_, memory_, device, hardware.transport(), comm);
   });
 }
 
@@ -49,10 +50,17 @@ Loaded Sweep::load(Source& source, const checks::OrbitalInput& input, LoadReques
     supervisor_.vote({}, loading);
     return supervisor_.is_stopped();
   };
-  if (std::exchange(is_used_, true)) comm_.together(loading, [&] { backend_->clear(); });
-  Loaded loaded = tercet::load(source, input, request, plan_, hardware_.device(), *backend_, comm_);
+  if (std::exchange(is_used_, true)) comm_.together(loading, [&] { clear(); });
+  Loaded loaded =
+      tercet::load(source, input, request, {plan_, memory_, hardware_.device(), *backend_}, comm_);
   tally_.bytes_sent += loaded.bytes_sent;
   return loaded;
+}
+
+void Sweep::clear() {
+  backend_->clear();
+  if (scratch_) return scratch_->clear();
+  std::fill_n(host_tier_.get(), plan_.host_bytes, std::byte{0});
 }
 
 void Sweep::run(const Share& share, const Orbitals& orbitals, const Scales& scales,
@@ -91,8 +99,7 @@ void Sweep::loop(Schedule& schedule, double total_flop, std::vector<FinishedTask
   const std::function<void()> poll = [&] { fetcher_->poll(); };
   Step step;  // The first is empty: it only waits for the slices of the second.
   Step next;
-  double resumed_flop = 0;
-  for (const FinishedTask& done : finished) resumed_flop += plan_.layout.flop(done.task);
+  const double resumed_flop = plan_.layout.flop(finished);
   double flop = 0;
   for (bool goes_on = true; goes_on; std::swap(step, next)) {
     schedule.next(next);

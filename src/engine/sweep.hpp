@@ -8,6 +8,7 @@
 #include "engine/hardware.hpp"
 #include "engine/reporting.hpp"
 #include "engine/supervisor.hpp"
+#include "host/scratch_file.hpp"
 #include "plan/schedule.hpp"
 #include "slices/fetcher.hpp"
 #include "slices/loader.hpp"
@@ -26,8 +27,8 @@ class Sweep {
   };
 
   /// Allocates all that the loop will need.
-  Sweep(const Plan& plan, const Hardware& hardware, const Communicator& comm,
-        Supervisor& supervisor, Tally& tally);
+  Sweep(const Plan& plan, const Hardware& hardware, const std::string& scratch_folder,
+        const Communicator& comm, Supervisor& supervisor, Tally& tally);
 
   /// `should_stop` of the request is filled in here.
   Loaded load(Source& source, const checks::OrbitalInput& input, LoadRequest request);
@@ -38,6 +39,7 @@ class Sweep {
            std::vector<FinishedTask>& finished, const Hooks& hooks);
 
  private:
+  void clear();
   void warm_up(Schedule& schedule, const Orbitals& orbitals, const Scales& scales);
   void loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>& finished,
             const Hooks& hooks);
@@ -54,7 +56,8 @@ class Sweep {
   bool is_used_ = false;  ///< The pool is no longer zero.
   Buffer pool_;
   Buffer host_tier_;
-  std::optional<host::ScratchFile> scratch_;  ///< After the pool, into which it may be reading.
+  std::optional<host::ScratchFile> scratch_;
+  Memory memory_;
   std::unique_ptr<Backend> backend_;
   std::optional<Fetcher> fetcher_;  ///< After the memory, as it must let go of it first.
 

@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
   src/host/cgroup.cpp \
   src/host/cgroup.hpp \
+  src/host/descriptor.cpp \
+  src/host/descriptor.hpp \
   src/host/gpu_choice.cpp \
   src/host/gpu_choice.hpp \
   src/host/limits.cpp \

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <future>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "base/index.hpp"
+#include "host/descriptor.hpp"
 
 namespace tercet::host {
 
@@ -16,14 +16,8 @@ Index free_disk(const std::string& folder);
 /// process, however that ends.
 class ScratchFile {
  public:
-  struct Read {
-    std::byte* to;
-    const std::byte* from;  ///< In `data()`.
-    Index bytes;
-  };
-
   /// Takes all its room at once. Throws MemoryError if there is none, and else InputError.
-  ScratchFile(std::string folder, Index bytes);
+  ScratchFile(const std::string& folder, Index bytes);
   ~ScratchFile();
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
@@ -32,22 +26,17 @@ class ScratchFile {
   /// Makes it zero again.
   void clear();
   /// Leaves the pages that were touched to the kernel's cache, where they are not this process's.
-  /// Like the reading, it throws DeviceError, which may reach one rank alone.
+  /// Like `read`, it throws DeviceError, which may reach one rank alone.
   void release();
 
-  /// Returns at once, and a thread waits for the disk.
-  void start_reading(std::vector<Read> reads);
-  void finish_reading();
+  /// Fills `to` from a place in `data()`, without touching those pages. Any thread may call it.
+  void read(std::span<std::byte> to, const std::byte* from) const;
 
  private:
-  void read(Read part) const;
-  [[noreturn]] void fail(int error) const;
-
   std::string folder_;
   Index bytes_;
-  int descriptor_ = -1;
+  Descriptor file_;
   std::byte* data_ = nullptr;
-  std::future<void> reading_;
 };
 
 }  // namespace tercet::host

@@ -81,6 +81,12 @@ double Layout::flop(const Task& task) const {
   return method_->flop_per_triple(sector(task)) * real(triples) / repeats;
 }
 
+double Layout::flop(std::span<const FinishedTask> tasks) const {
+  double sum = 0;
+  for (const FinishedTask& done : tasks) sum += flop(done.task);
+  return sum;
+}
+
 double Layout::usual_flop() const {
   return 6 * method_->flop() * std::pow(real(tile) / real(method_->virtuals.orbitals()), 3);
 }

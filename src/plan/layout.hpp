@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/index.hpp"
@@ -111,6 +112,7 @@ class Layout {
 
   /// The counted work of a task.
   [[nodiscard]] double flop(const Task& task) const;
+  [[nodiscard]] double flop(std::span<const FinishedTask> tasks) const;
   /// About that of a task of three different tiles of the full size.
   [[nodiscard]] double usual_flop() const;
   /// About the work, which is not counted, of making one R from the vertex.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "base/index.hpp"
 
 namespace tercet {
@@ -46,8 +48,6 @@ struct Profile {
   int workers = 1;            ///< The tasks that it runs at once, each with products of its own.
   Index workspace_bytes = 0;  ///< In the pool, for the back end.
   Index spare_bytes = 0;      ///< In the pool, for the transport's sums.
-  /// Its pool is the host's memory, so its host tier is a file in the scratch folder.
-  bool spills_to_disk = false;
 
   double flop_rate = 1;  ///< In FP64.
   double low_speedup = 1;
@@ -80,8 +80,18 @@ struct Machine {
   Profile profile{};
   Index memory = 0;
   Index host_memory = 0;
+  Index disk = 0;  ///< Room in the scratch folder.
   bool cache = true;
   bool overlap = true;
+  bool spills_to_disk = false;  ///< The host tier is a file, of which memory is only a cache.
+
+  /// With the disk for a host tier, if that holds more.
+  [[nodiscard]] constexpr Machine at_its_largest() const {
+    Machine largest = *this;
+    largest.spills_to_disk = spills_to_disk || disk > host_memory;
+    largest.host_memory = std::max(host_memory, disk);
+    return largest;
+  }
 };
 
 }  // namespace tercet

@@ -56,9 +56,7 @@ struct Plan {
 
   [[nodiscard]] bool is_exact() const { return layout.packing.element_bytes == sizeof(double); }
   /// The host tier, if it is on a disk.
-  [[nodiscard]] Index scratch_bytes() const {
-    return machine.profile.spills_to_disk ? host_bytes : 0;
-  }
+  [[nodiscard]] Index scratch_bytes() const { return machine.spills_to_disk ? host_bytes : 0; }
   [[nodiscard]] Distribution::Cut cut(Slice slice) const {
     return storage[slice.family].distribution.cut(layout, slice);
   }

@@ -122,7 +122,7 @@ Index least_memory(Methods methods, const Machine& machine, const Constraints& c
   double least = real(unlimited_memory);
   for (const Layout& layout : candidates(methods, machine, constraints)) {
     if (buffer_bytes(layout, machine) < least)
-      least = std::min(least, least_memory(layout, machine));
+      least = std::min(least, least_memory(layout, machine.at_its_largest()));
   }
   return static_cast<Index>(least);
 }
@@ -151,13 +151,11 @@ std::string advice_on_tiles(Methods methods, const Machine& machine, const Const
 /// What else would hold the job.
 std::string advice_on_tiers(Methods methods, Machine machine, const Constraints& constraints) {
   std::string advice;
-  if (machine.profile.spills_to_disk) {
-    const Index room = std::exchange(machine.host_memory, unlimited_memory);
-    if (const auto plans = find_plans(methods, machine, constraints)) {
-      advice += fmt::format("; with --scratch DIR, each would keep {} on that disk{}",
-                            size_text(plans->exact.host_bytes),
-                            room > 0 ? ", where it now has room for " + size_text(room) : "");
-    }
+  const Index room = std::exchange(machine.disk, unlimited_memory);
+  if (const auto plans = find_plans(methods, machine, constraints)) {
+    advice += fmt::format("; with --scratch DIR, each would keep {} on that disk{}",
+                          size_text(plans->exact.host_bytes),
+                          room > 0 ? ", where it now has room for " + size_text(room) : "");
   }
   const Method& method = *methods.back();
   if (!method.from_vertex() && !constraints.tile_is_saved) {
@@ -175,15 +173,11 @@ double estimated_sample_seconds(const Plan& exact) {
 
 std::optional<Plans> find_plans(Methods methods, const Machine& machine,
                                 const Constraints& constraints) {
-  if (machine.profile.spills_to_disk && machine.host_memory > 0) {  // The disk is the last resort.
-    Machine in_memory = machine;
-    in_memory.host_memory = 0;
-    if (auto plans = find_plans(methods, in_memory, constraints)) return plans;
-  }
   for (const SharedMethod& method : methods) {
     if (auto plans = best_plans(method, machine, constraints)) return plans;
   }
-  return {};
+  if (machine.disk <= machine.host_memory) return {};
+  return find_plans(methods, machine.at_its_largest(), constraints);  // The last resort.
 }
 
 Plans make_plans(Methods methods, const Machine& machine, const Constraints& constraints) {
@@ -202,6 +196,7 @@ Plans make_plans(Methods methods, const Machine& machine, const Constraints& con
 
 int fewest_ranks(Methods methods, Machine machine, const Constraints& constraints) {
   constexpr int most_ranks = 1 << 20;
+  machine = machine.at_its_largest();
   const std::vector<Layout> layouts = candidates(methods, machine, constraints);
   const auto holds = [&](int ranks) {
     machine.ranks = ranks;

@@ -39,7 +39,7 @@ constexpr auto option_table = std::to_array<OptionSpec>({
   {"threads",            &Options::threads,            {1, 4096},    may_differ, machine,     "--threads",            plain,      "N",       "Per rank [OMP_NUM_THREADS, or a fair share of the cores]"},
   {"memory",             &Options::memory,             {1},          may_differ, machine,     "--memory",             size,       "SIZE",    "The pool of one rank: 700M, 80G [most of what is free]"},
   {"host_memory",        &Options::host_memory,        {},           may_differ, machine,     "--host-memory",        size,       "SIZE",    "Pinned memory per rank for slices that a GPU cannot hold"},
-  {"scratch",            &Options::scratch,            {},           may_differ, machine,     "--scratch",            file,       "DIR",     "A folder for the slices that a CPU's memory cannot hold"},
+  {"scratch",            &Options::scratch,            {},           may_differ, machine,     "--scratch",            file,       "DIR",     "A folder for the slices that memory cannot hold"},
   {"tile",               &Options::tile,               {1},          all_alike,  tuning,      "--tile",               plain,      "T",       "Virtual orbitals per tile [chosen by the plan]"},
   {"occupied_tile",      &Options::occupied_tile,      {1},          all_alike,  tuning,      "--occupied-tile",      plain,      "S",       "Occupied orbitals per tile [chosen by the plan]"},
   {"cache",              &Options::cache,              {},           all_alike,  tuning,      "--cache",              plain,      "",        "Keep other ranks' slices while there is room [on]"},

@@ -4,18 +4,25 @@
 #include <numeric>
 
 #include "comm/requests.hpp"
+#include "host/scratch_file.hpp"
 #include "profile/range.hpp"
 
 namespace tercet {
 namespace {
 
 constexpr std::string_view what = "the request for slices";
+constexpr Index staging_bytes = 2 * MiB;
 
 }  // namespace
 
 Fetcher::Fetcher(const Plan& plan, Memory memory, Device& device, Transport& transport,
                  const Communicator& comm)
-    : plan_(plan), memory_(memory), device_(device), transport_(transport), comm_(comm) {}
+    : plan_(plan),
+      memory_(memory),
+      device_(device),
+      transport_(transport),
+      comm_(comm),
+      staging_(device.allocate_host(memory.scratch != nullptr ? staging_bytes : 0)) {}
 
 void Fetcher::preload(std::span<const Fetch> fetches) {
   constexpr Index at_once = 128;
@@ -26,7 +33,7 @@ void Fetcher::preload(std::span<const Fetch> fetches) {
     const Index begin = std::min(done, count);
     agree(fetches.subspan(begin, std::min(at_once, count - begin)), {});
     start(phases_[0]);
-    finish_phase();
+    finish(phases_[0]);
   }
 }
 
@@ -40,9 +47,9 @@ void Fetcher::start(const Step& step) {
 void Fetcher::finish() {
   if (plan_.holds_everything()) return;
   const profile::Range range("exchange");
-  finish_phase();
+  finish(phases_[0]);
   start(phases_[1]);
-  finish_phase();
+  finish(phases_[1]);
 }
 
 void Fetcher::agree(std::span<const Fetch> early, std::span<const Fetch> late) {
@@ -93,10 +100,9 @@ void Fetcher::list(std::span<const Fetch> fetches, bool is_late) {
     for (Index block = 0; block < cut.blocks; ++block) {
       const Home home = plan_.home(fetch.slice, block);
       std::byte* place = memory_.pool + fetch.place + block * cut.block_bytes;
-      if (home.rank == comm_.rank() && home.on_host && memory_.scratch != nullptr) {
-        phase.reads.push_back({place, own(home.offset, true), cut.block_bytes});
-      } else if (home.rank == comm_.rank()) {
-        phase.copies.push_back({place, own(home.offset, home.on_host), cut.block_bytes});
+      if (home.rank == comm_.rank()) {
+        (home.on_host && memory_.scratch != nullptr ? phase.reads : phase.copies)
+            .push_back({place, own(home.offset, home.on_host), cut.block_bytes});
       } else {
         phase.exchange.receives.push_back({home.rank, place, cut.block_bytes});
         asked_.push_back({home.offset, cut.block_bytes, home.rank, home.on_host, is_late});
@@ -106,17 +112,28 @@ void Fetcher::list(std::span<const Fetch> fetches, bool is_late) {
 }
 
 void Fetcher::start(const Phase& phase) {
-  if (memory_.scratch != nullptr) memory_.scratch->start_reading(phase.reads);
+  if (!phase.reads.empty()) {
+    reading_ = std::async(std::launch::async, [this, &phase] {
+      for (const Copy& copy : phase.reads) read(copy);
+    });
+  }
   transport_.start(phase.exchange);
   for (const Copy& copy : phase.copies) device_.start_copy(copy.to, copy.from, copy.bytes);
 }
 
-void Fetcher::finish_phase() {
+void Fetcher::finish(const Phase& phase) {
   transport_.finish();
   device_.finish_copies();
-  if (memory_.scratch == nullptr) return;
-  memory_.scratch->finish_reading();
-  memory_.scratch->release();  // Of what was sent.
+  if (reading_.valid()) reading_.get();
+  if (memory_.scratch != nullptr && !phase.exchange.sends.empty()) memory_.scratch->release();
+}
+
+void Fetcher::read(const Copy& copy) const {
+  for (Index done = 0; done < copy.bytes; done += staging_bytes) {
+    const Index bytes = std::min(staging_bytes, copy.bytes - done);
+    memory_.scratch->read({staging_.get(), static_cast<std::size_t>(bytes)}, copy.from + done);
+    device_.copy(copy.to + done, staging_.get(), bytes);
+  }
 }
 
 std::byte* Fetcher::own(Index offset, bool on_host) const {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <future>
 #include <span>
 #include <vector>
 
 #include "backend/device.hpp"
 #include "comm/communicator.hpp"
-#include "host/scratch_file.hpp"
 #include "plan/step.hpp"
 #include "transport/transport.hpp"
 
@@ -50,14 +50,15 @@ class Fetcher {
   };
   struct Phase {
     Exchange exchange;
-    std::vector<Copy> copies;
-    std::vector<host::ScratchFile::Read> reads;
+    std::vector<Copy> copies;  ///< From this rank's pool or pinned memory,
+    std::vector<Copy> reads;   ///< and from its scratch file.
   };
 
   void agree(std::span<const Fetch> early, std::span<const Fetch> late);
   void list(std::span<const Fetch> fetches, bool is_late);
   void start(const Phase& phase);
-  void finish_phase();
+  void finish(const Phase& phase);
+  void read(const Copy& copy) const;
   [[nodiscard]] std::byte* own(Index offset, bool on_host) const;
 
   const Plan& plan_;
@@ -69,6 +70,8 @@ class Fetcher {
   std::vector<Request> asked_;
   std::vector<Request> asked_of_us_;
   Index bytes_sent_ = 0;
+  Buffer staging_;             ///< Between the scratch file and the pool.
+  std::future<void> reading_;  ///< Last, as its end waits for a thread that uses the rest.
 };
 
 }  // namespace tercet

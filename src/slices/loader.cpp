@@ -82,14 +82,14 @@ class SlabQueue {
 class Loader {
  public:
   Loader(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
-         const Plan& plan, Device& device, Backend& backend, const Communicator& comm)
+         const Destination& to, const Communicator& comm)
       : source_(source),
         labels_(input.labels),
         request_(request),
-        method_(plan.layout.method()),
+        method_(to.plan.layout.method()),
         comm_(comm),
-        router_(plan, request.wanted),
-        scatter_(device, backend, comm) {
+        router_(to.plan, request.wanted),
+        scatter_(to.device, to.backend, to.memory.scratch, comm) {
     if (request.inspects) inspector_.emplace(source, input, method_.has_labels(), comm);
   }
 
@@ -164,11 +164,11 @@ class Loader {
 }  // namespace
 
 Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
-            const Plan& plan, Device& device, Backend& backend, const Communicator& comm) {
+            const Destination& to, const Communicator& comm) {
   const profile::Range range("load");
-  const Method& method = plan.layout.method();
+  const Method& method = to.plan.layout.method();
   const auto derived = method.from_vertex() ? integrals_from_vertex(source) : nullptr;
-  Loader loader(derived ? *derived : source, input, request, plan, device, backend, comm);
+  Loader loader(derived ? *derived : source, input, request, to, comm);
   const auto is_vertex = [](Tensor tensor) { return role_of(tensor) == Tensor::vertex; };
   std::vector<Tensor> tensors = tensors_to_load(method);
   // The vertex's fingerprint then shows a change that the integrals made from it may have seen.
@@ -178,7 +178,7 @@ Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest
   Loaded loaded;
   for (const Tensor tensor : tensors) {
     const std::optional<checks::Digest> digest = loader.load(tensor);
-    backend.finish_storing();
+    to.backend.finish_storing();
     loaded.bytes_sent = loader.bytes_sent();
     if (!digest) return loaded;
     // What BLAS has rounded would differ between machines.

@@ -31,10 +31,18 @@ struct Loaded {
   Index bytes_sent = 0;
 };
 
+/// A plan's memory on one rank, and what works on it.
+struct Destination {
+  const Plan& plan;
+  Memory memory;
+  Device& device;
+  Backend& backend;
+};
+
 /// Fills every rank's blocks, which must be zero. Each rank reads a contiguous share of each
 /// tensor, slab by slab, and sends the pieces to their owners. Collective. Throws InputError on all
 /// ranks.
 Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
-            const Plan& plan, Device& device, Backend& backend, const Communicator& comm);
+            const Destination& to, const Communicator& comm);
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "comm/requests.hpp"
+#include "host/scratch_file.hpp"
 
 namespace tercet {
 
@@ -67,13 +68,13 @@ void Scatter::deliver() {
       bytes_sent_ += static_cast<Index>(packets.size_bytes());
     }
   }
-  backend_.store(own);
+  store(own);
 
   Requests receives(comm_, Tag::load, loading);
   Index filled = 0;
   const auto empty_receive_buffer = [&] {
     receives.wait_for_all();
-    backend_.store(receive_buffer_.part(0, std::exchange(filled, 0)));
+    store(receive_buffer_.part(0, std::exchange(filled, 0)));
     backend_.finish_storing();
   };
   for (int shift = 1; shift < comm_.size(); ++shift) {
@@ -85,6 +86,16 @@ void Scatter::deliver() {
   }
   if (filled > 0) empty_receive_buffer();
   sends.wait_for_all();
+}
+
+void Scatter::store(std::span<const Packet> packets) {
+  if (scratch_ == nullptr) return backend_.store(packets);
+  // Each packet may touch pages of its own, which count as memory until they are released.
+  constexpr std::size_t at_once = 1U << 16U;
+  for (std::size_t done = 0; done < packets.size(); done += at_once) {
+    backend_.store(packets.subspan(done, std::min(at_once, packets.size() - done)));
+    scratch_->release();
+  }
 }
 
 }  // namespace tercet

@@ -14,8 +14,13 @@ constexpr std::string_view loading = "the load";
 /// Takes packets to their owners, and has the back end store those that arrive.
 class Scatter {
  public:
-  Scatter(Device& device, Backend& backend, const Communicator& comm)
-      : backend_(backend), comm_(comm), send_buffer_(device), receive_buffer_(device) {}
+  /// `scratch` is the host tier, if that is on a disk.
+  Scatter(Device& device, Backend& backend, host::ScratchFile* scratch, const Communicator& comm)
+      : backend_(backend),
+        scratch_(scratch),
+        comm_(comm),
+        send_buffer_(device),
+        receive_buffer_(device) {}
 
   /// Sorts the threads' lists by owner. Does not communicate.
   void pack(std::span<const std::span<const Packet>> lists);
@@ -43,7 +48,10 @@ class Scatter {
     Index capacity_ = 0;
   };
 
+  void store(std::span<const Packet> packets);
+
   Backend& backend_;
+  host::ScratchFile* scratch_;
   const Communicator& comm_;
   PacketBuffer send_buffer_;
   PacketBuffer receive_buffer_;

@@ -47,9 +47,8 @@ Index tightest_memory(Source& source, const Options& options) {
   Machine machine{.ranks = rank_count(),
                   .threads = options.threads.value(),
                   .profile = is_gpu ? gpu_profile() : cpu_profile(options.threads.value(), false),
-                  .host_memory = is_gpu                    ? options.host_memory.value()
-                                 : options.scratch.empty() ? 0
-                                                           : GiB,
+                  .host_memory = is_gpu ? options.host_memory.value() : 0,
+                  .disk = options.scratch.empty() ? 0 : GiB,
                   .cache = options.cache};
   Index too_little = 0;
   Index enough = GiB;

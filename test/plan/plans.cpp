@@ -291,7 +291,7 @@ BOOST_AUTO_TEST_CASE(mixed_precision_is_planned_where_it_pays_or_a_tile_is_given
 
 BOOST_AUTO_TEST_CASE(a_vertex_in_memory_comes_before_stored_integrals_on_a_disk) {
   auto methods = closed_shell(10, 400);
-  const Machine machine{.profile = cpu_profile(1, true), .memory = GiB, .host_memory = 100 * GiB};
+  const Machine machine{.profile = cpu_profile(1, true), .memory = GiB, .disk = 100 * GiB};
   BOOST_TEST(make_plans(methods, machine, {}).exact.scratch_bytes() > 0);
   methods.push_back(closed_shell(10, 400, {.naux = 100}).front());
   BOOST_TEST(make_plans(methods, machine, {}).exact.scratch_bytes() == 0);

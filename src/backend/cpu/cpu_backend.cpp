@@ -8,7 +8,6 @@
 #include "backend/cpu/cpu_device.hpp"
 #include "backend/vertex.hpp"
 #include "base/blas.hpp"
-#include "host/scratch_file.hpp"
 #include "profile/range.hpp"
 
 namespace tercet::cpu {
@@ -20,7 +19,7 @@ class CpuBackend final : public Backend {
   CpuBackend(const Plan& plan, Memory memory, const KernelsIn<Real>& kernels)
       : plan_(plan),
         pool_(memory.pool),
-        scratch_(memory.scratch),
+        host_tier_(memory.host_tier),
         kernels_(kernels),
         offsets_(plan.layout) {
     contractions_.reserve(plan.machine.profile.workers);
@@ -34,16 +33,12 @@ class CpuBackend final : public Backend {
     for (Index done = 0; done < plan_.pool_bytes; done += MiB) {
       std::fill_n(pool_ + done, std::min(MiB, plan_.pool_bytes - done), std::byte{0});
     }
-    if (scratch_ != nullptr) scratch_->clear();
   }
 
   void store(std::span<const Packet> packets) override {
-    if (scratch_ == nullptr) return store(packets, nullptr);
-    // Each packet may touch pages of its own, which count as memory until they are released.
-    constexpr std::size_t at_once = 1U << 16U;
-    for (std::size_t done = 0; done < packets.size(); done += at_once) {
-      store(packets.subspan(done, std::min(at_once, packets.size() - done)), scratch_->data());
-      scratch_->release();
+#pragma omp parallel for
+    for (Index n = 0; n < std::ssize(packets); ++n) {
+      store_packet<Real>(packets[n], packets[n].on_host ? host_tier_ : pool_);
     }
   }
 
@@ -83,13 +78,6 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  void store(std::span<const Packet> packets, std::byte* host_tier) const {
-#pragma omp parallel for
-    for (Index n = 0; n < std::ssize(packets); ++n) {
-      store_packet<Real>(packets[n], packets[n].on_host ? host_tier : pool_);
-    }
-  }
-
   /// No exception may leave an OpenMP region, so one from `meanwhile` is carried out of it.
   template <class Work>
   void in_parallel(Index count, Index chunk, const std::function<void()>& meanwhile, Work work) {
@@ -175,7 +163,7 @@ class CpuBackend final : public Backend {
 
   const Plan& plan_;
   std::byte* pool_;
-  host::ScratchFile* scratch_;
+  std::byte* host_tier_;
   KernelsIn<Real> kernels_;
   Offsets offsets_;
   BandTriples bands_{plan_.layout};

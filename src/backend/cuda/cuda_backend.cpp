@@ -1,6 +1,5 @@
 #include "backend/cuda/cuda_backend.hpp"
 
-#include <algorithm>
 #include <set>
 #include <thread>
 #include <utility>
@@ -31,7 +30,6 @@ class CudaBackend final : public Backend {
 
   void clear() override {
     check(cudaMemsetAsync(memory_.pool, 0, plan_.pool_bytes, stream_.get()));
-    std::fill_n(memory_.host_tier, plan_.host_bytes, std::byte{0});
     finish_storing();
   }
 

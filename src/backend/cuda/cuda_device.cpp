@@ -66,21 +66,23 @@ void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int gpu) : current_(gpu) {
+  explicit CudaDevice(int gpu) : gpu_(gpu), current_(gpu) {
     cuda::check_kernels_load();
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, gpu));
     info_.name = properties.name;
     info_.is_gpu = true;
     check(cudaGetDeviceCount(&info_.visible));
-    info_.is_slow_in_fp64 = cuda::device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) > 4;
     std::copy_n(properties.uuid.bytes, info_.id.size(), info_.id.begin());
   }
 
   [[nodiscard]] DeviceInfo info() const override { return info_; }
 
   [[nodiscard]] Profile profile(int /*threads*/) const override {
-    return gpu_profile(cuda::device_attribute(cudaDevAttrMultiProcessorCount));
+    Profile profile = gpu_profile(cuda::device_attribute(cudaDevAttrMultiProcessorCount));
+    profile.is_slow_in_fp64 =
+        cuda::device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) > 4;
+    return profile;
   }
 
   [[nodiscard]] Index free_memory() const override {
@@ -113,6 +115,7 @@ class CudaDevice final : public Device {
   }
 
   void copy(std::byte* to, const std::byte* from, Index bytes) override {
+    check(cudaSetDevice(gpu_));  // A new thread starts out on GPU 0.
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, immediate_.get()));
     check(cudaStreamSynchronize(immediate_.get()));
   }
@@ -136,6 +139,7 @@ class CudaDevice final : public Device {
   }
 
  private:
+  int gpu_;
   CurrentGpu current_;
   DeviceInfo info_;
   cuda::Stream immediate_ = cuda::make_stream();
