@@ -59,7 +59,7 @@ struct Options {
   /// The tensors describe a supercell of so many cells. All energies, and `tolerance`, are of one.
   std::int64_t cells = 1;
 
-  /// A folder for the slices that a CPU's memory cannot hold. Empty: none.
+  /// A folder for the slices that memory cannot hold. Empty: none.
   std::string scratch;
 };
 

@@ -59,6 +59,7 @@ void tercet_destroy(tercet_job* job);
  * tercet_run checks it all, so that a mistake on one rank is an error on every rank. */
 
 /* `data` is not copied, and must last through tercet_run; NULL removes a tensor that has elements.
+ * In a build with CUDA it may lie in a GPU's memory.
  * A tensor of four indices that has one dimension is packed: it holds the blocks that labels allow.
  * `shape` and `strides` hold `dimensions` numbers. Strides count elements; NULL means no gaps. */
 void tercet_set_array(tercet_job* job, const char* tensor, const void* data, int dimensions,

@@ -21,7 +21,8 @@ inline namespace api {
 /// One number for each index of a tensor.
 using Shape = std::vector<std::int64_t>;
 
-/// A whole tensor in host memory, which each rank can read. tercet never writes to it.
+/// A whole tensor on each rank, in host memory or, in a build with CUDA, in a GPU's. tercet never
+/// writes to it.
 template <class Scalar>
 struct Array {
   const Scalar* data = nullptr;

@@ -49,19 +49,39 @@ def has_exact_integrals(mycc: Any) -> bool:
     )
 
 
+def half_transformed(eri: Array, pair: Pair) -> Array:
+    """(μν|ix) as [μν,i,x]. PySCF's `incore.half_e1` adds a transposition that takes one thread."""
+    from pyscf.ao2mo import _ao2mo
+
+    library = _ao2mo.libao2mo
+    nao, (no, nx) = len(pair.bra), pair.shape
+    pairs = nao * (nao + 1) // 2
+    eri, orbitals = np.ascontiguousarray(eri), np.asfortranarray(np.hstack(pair))
+    result = np.empty((pairs, no, nx))
+    library.AO2MOnr_e1incore_drv(
+        library.AO2MOtranse1_incore_s4 if eri.size == pairs**2 else library.AO2MOtranse1_incore_s8,
+        library.AO2MOmmm_nr_s2_iltj if no <= nx else library.AO2MOmmm_nr_s2_igtj,
+        *(array.ctypes for array in (result, eri, orbitals)),
+        *(0, pairs, nao, 0, no, no, nx),
+    )
+    return result
+
+
 def stored_halves(mycc: Any, pair: Pair) -> Iterator[Array]:
-    """(ix|μν) for each i, packed in μν."""
-    from pyscf.ao2mo import incore
+    """(ix|μν) for each i, packed in μν. Each takes the place of the last."""
+    from pyscf import lib
 
     (nao, no), nx = pair.bra.shape, pair.ket.shape[1]
     # Not by the memory that is free: the batch decides the rounding, which a checkpoint would see.
-    most = max(1, int(1e6 * mycc.max_memory * BUFFER_SHARE) // (4 * nx * nao * (nao + 1)))
+    most = max(1, int(1e6 * mycc.max_memory * BUFFER_SHARE) // (4 * nx * nao * (nao + 1)) - 2)
+    columns = np.empty((nao * (nao + 1) // 2, nx))
+    rows = np.empty(columns.shape[::-1])
     for batch in np.array_split(pair.bra, -(-no // most), axis=1):
-        halves = incore.half_e1(mycc._scf._eri, (batch, pair.ket), compact=False)
-        yield from halves.reshape(batch.shape[1], nx, -1)[:-1]
-        last = halves[-nx:].copy()  # The caller's hold on it must not keep the whole batch.
+        halves = half_transformed(mycc._scf._eri, Pair(batch, pair.ket))
+        for i in range(batch.shape[1]):
+            columns[:] = halves[:, i]
+            yield lib.transpose(columns, out=rows)
         del halves
-        yield last
 
 
 def direct_halves(mycc: Any, pair: Pair) -> Iterator[Array]:

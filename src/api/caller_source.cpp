@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "backend/gpu_array.hpp"
+#include "input/box_walk.hpp"
 #include "input/shape.hpp"
 
 namespace tercet {
@@ -43,15 +45,15 @@ std::string bracketed(const List& items) {
   return fmt::format("[{}]", fmt::join(items, ","));
 }
 
-/// Copies a box out of an array whose axes are listed from the fastest of `out` to the slowest.
-template <class Scalar, class Value>
-void copy_box(const Scalar* first, const Axes& extent, const Axes& stride, Value* out) {
+template <class Scalar>
+void gather_from_host(const void* first, const Axes& extent, const Axes& stride, void* out) {
   const Index rows = extent[1] * extent[2] * extent[3];
+#pragma omp parallel for if (rows * extent[0] > worth_threads)
   for (Index row = 0; row < rows; ++row) {
-    const Scalar* from = first + row % extent[1] * stride[1] +
-                         row / extent[1] % extent[2] * stride[2] +
-                         row / (extent[1] * extent[2]) * stride[3];
-    for (Index n = 0; n < extent[0]; ++n) *out++ = from[n * stride[0]];
+    const Scalar* from = static_cast<const Scalar*>(first) +
+                         offset_of(nth_element_of({{}, extent}, false, row * extent[0]), stride);
+    Scalar* to = static_cast<Scalar*>(out) + row * extent[0];
+    for (Index n = 0; n < extent[0]; ++n) to[n] = from[n * stride[0]];
   }
 }
 
@@ -64,8 +66,9 @@ bool leans_row_major(const Shape& shape, const Shape& strides) {
   return !steps.empty() && steps.back() < steps.front();
 }
 
-template <class Scalar, class Value>
-void read_array(const Array<Scalar>& array, bool row_major, const Box& box, Value* out) {
+template <class Scalar>
+void read_array(const Array<Scalar>& array, bool row_major, const Gather& gather, const Box& box,
+                std::span<double> values) {
   Axes stride{};
   Index dense = 1;
   const Scalar* first = array.data;
@@ -80,7 +83,13 @@ void read_array(const Array<Scalar>& array, bool row_major, const Box& box, Valu
     std::reverse(extent.begin(), extent.begin() + dimensions);
     std::reverse(stride.begin(), stride.begin() + dimensions);
   }
-  copy_box(first, extent, stride, out);
+  if constexpr (std::is_integral_v<Scalar>) {
+    std::vector<Scalar> whole_numbers(box.size());
+    gather(first, extent, stride, whole_numbers.data());
+    std::ranges::copy(whole_numbers, values.begin());
+  } else {
+    gather(first, extent, stride, values.data());
+  }
 }
 
 template <class Scalar>
@@ -93,11 +102,12 @@ Offer make_offer(const std::string& name, const Array<Scalar>& array) {
                                  bracketed(array.shape), bracketed(array.strides)));
   }
   const bool row_major = leans_row_major(array.shape, array.strides);
-  using Value = std::conditional_t<std::is_integral_v<Scalar>, double, Scalar>;
-  return {{name, !std::is_same_v<Value, double>, row_major},
+  Gather gather = gather_from_gpu(array.data, sizeof(Scalar));
+  if (!gather) gather = gather_from_host<Scalar>;
+  return {{name, !std::is_arithmetic_v<Scalar>, row_major},
           array.shape,
-          [&array, row_major](const Box& box, std::span<double> values) {
-            read_array(array, row_major, box, reinterpret_cast<Value*>(values.data()));
+          [&array, row_major, gather](const Box& box, std::span<double> values) {
+            read_array(array, row_major, gather, box, values);
           }};
 }
 

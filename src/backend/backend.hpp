@@ -25,6 +25,8 @@ class Backend {
   /// Writes loaded values into this rank's blocks. `packets` lie in memory from `allocate_host`,
   /// and must stay as they are until `finish_storing`.
   virtual void store(std::span<const Packet> packets) = 0;
+  /// Writes values from another pool of this device, rounded, at `offset` bytes into this one.
+  virtual void store(std::span<const double> values, Index offset) = 0;
   virtual void finish_storing() {}
 
   /// After the load and before the first step. It also does whatever is slow only the first time.

@@ -58,6 +58,9 @@ class Device {
   /// `plan`, `memory` and this device must outlive the result.
   virtual std::unique_ptr<Backend> make_backend(const Plan& plan, Memory memory) = 0;
 
+  /// As `blas::multiply_columns`, in the device's memory.
+  virtual void multiply_columns(Index rows, Index columns, Index depth, const double* left,
+                                const double* right, double* product) = 0;
   /// c = a · b for n × n doubles by the vendor's library: the yardstick of the benchmarks.
   virtual void dgemm(Index n, const double* a, const double* b, double* c) = 0;
 };

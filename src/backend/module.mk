@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
   src/backend/cpu/multiply.hpp \
   src/backend/cpu/vector.hpp \
   src/backend/device.hpp \
+  src/backend/gpu_array.hpp \
   src/backend/orbitals.cpp \
   src/backend/orbitals.hpp \
   src/backend/packet.hpp \
@@ -30,11 +31,13 @@ endif
 
 if WITH_CUDA
 libcore_a_SOURCES += \
+  src/backend/cuda/context.hpp \
   src/backend/cuda/cuda_backend.cpp \
   src/backend/cuda/cuda_backend.hpp \
   src/backend/cuda/cuda_device.cpp \
   src/backend/cuda/energy.cu \
   src/backend/cuda/filling.cu \
+  src/backend/cuda/gpu_array.cu \
   src/backend/cuda/kernels.hpp \
   src/backend/cuda/multiplier.cpp \
   src/backend/cuda/multiplier.hpp \

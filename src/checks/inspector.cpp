@@ -66,7 +66,9 @@ struct Inspector::State {
         is_amplitude(tensor)
             ? sizes.reference != Reference::restricted && !is_opposite
             : sizes.reference == Reference::spin_orbital && is_integral(tensor) && !from_vertex;
-    if ((is_amplitude(tensor) || role == Tensor::v_pphh) && !is_opposite) seen.symmetry.emplace();
+    const bool is_sure = seen.is_derived && !seen.info.is_complex;  // A matrix times its transpose.
+    if ((is_amplitude(tensor) || role == Tensor::v_pphh) && !is_opposite && !is_sure)
+      seen.symmetry.emplace();
     if (role == Tensor::v_pphh) seen.pairs.emplace(source, tensor, seen.is_antisymmetrised, input);
     if (role == Tensor::vertex && uses_labels && !probe) probe.emplace(source, input.labels);
     if (has_three_alike(tensor) && !from_vertex && sizes.no == sizes.no_beta &&

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 
+#include "base/vector_clones.hpp"
 #include "input/slabs.hpp"
 
 namespace tercet::checks {
@@ -35,7 +36,9 @@ double dot(double x, double y) { return x * y; }
 double dot(Complex x, Complex y) { return x.real() * y.real() + x.imag() * y.imag(); }
 
 /// |f|² times the cosine of the phase between them.
-double weighted_cosine(double f, double x) { return x == 0 ? 0 : std::copysign(f * f, f * x); }
+double weighted_cosine(double f, double x) {
+  return std::copysign(f * f, f * x) * (x == 0 ? 0 : 1);
+}
 double weighted_cosine(Complex f, Complex x) {
   return dot(f, x) * std::sqrt(dot(f, f) / (dot(x, x) + 1e-200));
 }
@@ -70,12 +73,13 @@ struct Elements {
             first_orbital(block, electron + 2, sizes) * strides[electron + 2];
   }
 
-  Value operator[](const Axes& place) const {
-    const double* at = real + offset_of(place, strides);
+  /// The element `steps` further along `axis`.
+  [[nodiscard]] Value at(const Axes& place, std::size_t axis, Index steps) const {
+    const Index offset = offset_of(place, strides) + steps * strides[axis];
     if constexpr (std::is_same_v<Value, double>) {
-      return *at;
+      return real[offset];
     } else {
-      return {*at, to_imaginary == 0 ? 0 : at[to_imaginary]};
+      return {real[offset], to_imaginary == 0 ? 0 : real[offset + to_imaginary]};
     }
   }
 };
@@ -108,47 +112,62 @@ struct Terms {
   double t1_orders = 1;
 };
 
-/// `terms` is a copy, which no store to `sums` can change.
+/// `terms` is a copy, which no store to `sums` can change. The terms are found apart from
+/// their sums, so that both loops vectorise.
 template <std::size_t axis, class Value>
-void add_line(double* sums, const Terms<Value> terms, Axes place) {
+TERCET_ALL_VECTOR_CLONES void add_line(double* sums, const Terms<Value> terms, const Axes place) {
   constexpr std::size_t twin = axis ^ 1U;
+  const std::span indices = terms.indices[axis];
   Axes at = indices_at(terms.indices, place);
+  at[axis] = 0;
   const auto& eps = terms.eps;
+  const Index on_diagonal = terms.is_opposite ? -1 : at[twin];
   double* tallies = sums + terms.tallies[axis];
   std::array<double, sum::count> line{};
   std::array<double, 2> diagonal{};  // Its weight and its agreement.
-  for (const Index index : terms.indices[axis]) {
-    at[axis] = index;
-    const Value v = terms.v[place];
-    const Value exchanged = terms.exchanged[place];
-    const Value t2 = terms.t2[place];
-    ++place[axis];
-    const Value f = v - terms.f_exchange * exchanged;
-    const Value u = terms.u_direct * v - terms.u_exchange * exchanged;
-    const double d = eps[2][at[2]] + eps[3][at[3]] - eps[0][at[0]] - eps[1][at[1]];
-    line[sum::ccsd] += dot(u, t2 + terms.t1_orders * terms.t1[0][at] * terms.t1[1][at]);
-    const double weight = dot(f, f);
-    const bool is_diagonal = index == at[twin] && !terms.is_opposite;
-    if (is_diagonal && at[axis ^ 2U] == at[twin ^ 2U]) count_exchange(sums, v);
-    if (weight == 0) {
-      sums[sum::without_integral] += dot(t2, t2);
-      continue;
+  constexpr Index at_once = 64;
+  std::array<std::array<double, at_once>, sum::count> each;
+  for (Index first = 0; first < std::ssize(indices); first += at_once) {
+    const Index count = std::min(at_once, std::ssize(indices) - first);
+    for (Index m = 0; m < count; ++m) {
+      const Index n = first + m;
+      const Index index = indices[n];
+      const Value v = terms.v.at(place, axis, n);
+      const Value exchanged = terms.exchanged.at(place, axis, n);
+      const Value t2 = terms.t2.at(place, axis, n);
+      const Value singles = terms.t1[0].at(at, axis, index) * terms.t1[1].at(at, axis, index);
+      const auto energy = [&](std::size_t of) { return eps[of][of == axis ? index : at[of]]; };
+      const double d = energy(2) + energy(3) - energy(0) - energy(1);
+      const Value f = v - terms.f_exchange * exchanged;
+      const Value u = terms.u_direct * v - terms.u_exchange * exchanged;
+      const Value x = d * t2;
+      const double weight = dot(f, f);
+      const double is_zero = weight == 0 ? 1 : 0;
+      each[sum::ccsd][m] = dot(u, t2 + terms.t1_orders * singles);
+      each[sum::mp2][m] = dot(u, f) / (weight == 0 ? 1 : d);
+      each[sum::weight][m] = weight;
+      each[sum::agreement][m] = weighted_cosine(f, x);
+      each[sum::log_ratio][m] = weight * coarse_log2(dot(x, x), weight);
+      each[sum::overlap][m] = dot(f, x);
+      each[sum::odd_weight][m] = (1 - is_zero) * dot(v - exchanged, v);
+      each[sum::odd_overlap][m] = (1 - is_zero) * dot(v - exchanged, x);
+      each[sum::crossed_weight][m] = d >= 0 ? weight : 0;
+      each[sum::without_integral][m] = is_zero * dot(t2, t2);
     }
-    if (d >= 0) sums[sum::crossed_weight] += weight;
-    const Value x = d * t2;
-    const double agreement = weighted_cosine(f, x);
-    line[sum::mp2] += dot(u, f) / d;
-    line[sum::weight] += weight;
-    line[sum::agreement] += agreement;
-    line[sum::log_ratio] += weight * coarse_log2(dot(x, x), weight);
-    line[sum::overlap] += dot(f, x);
-    line[sum::odd_weight] += dot(v - exchanged, v);
-    line[sum::odd_overlap] += dot(v - exchanged, x);
-    if (is_diagonal) {
-      diagonal = {weight, agreement};
-    } else {
-      tallies[2 * index] += weight;
-      tallies[2 * index + 1] += agreement;
+    for (std::size_t which = 0; which < sum::vanishing_exchange; ++which) {
+      double total = 0;
+#pragma omp simd reduction(+ : total)
+      for (Index m = 0; m < count; ++m) total += each[which][m];
+      line[which] += total;
+    }
+    for (Index m = 0; m < count; ++m) {
+      const Index index = indices[first + m];
+      double* own = index == on_diagonal ? diagonal.data() : tallies + 2 * index;
+      own[0] += each[sum::weight][m];
+      own[1] += each[sum::agreement][m];
+      if (index == on_diagonal && at[axis ^ 2U] == at[twin ^ 2U]) {
+        count_exchange(sums, terms.v.at(place, axis, first + m));
+      }
     }
   }
   for (std::size_t n = 0; n < line.size(); ++n) sums[n] += line[n];

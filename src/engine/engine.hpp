@@ -11,12 +11,14 @@
 
 namespace tercet {
 
-/// What only the benchmarks ask of a run.
+/// What only benchmarks and tests ask of a run.
 struct Experiment {
   /// Run an even sample of the tasks that holds about so much counted work.
   std::optional<double> sample_flop{};
   /// Gets the energy of every finished task.
   Ledger* ledger = nullptr;
+  /// Whether both precisions may come from one load, if not as the device says.
+  std::optional<bool> shares_load{};
 };
 
 /// Takes the report on every rank while the checkpoint still exists. If it throws, that stays.

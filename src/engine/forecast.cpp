@@ -97,8 +97,9 @@ Forecast forecast(Source& source, const Options& options, const Cluster& cluster
     left = share_left(plans.exact.layout, finished);
   }
   result.bytes_moved = left * run.bytes_moved;
-  result.load_seconds = estimated_load_seconds(plans.exact);
-  result.seconds = left * run.seconds + (plans.low ? estimated_sample_seconds(plans.exact) : 0);
+  result.load_seconds = machine.profile.start_seconds + estimated_load_seconds(plans.exact) +
+                        (plans.low ? 2 : 1) * machine.profile.warm_up_seconds;
+  result.seconds = left * run.seconds + (plans.low ? estimated_sample_seconds(plans) : 0);
   return result;
 }
 

@@ -44,7 +44,7 @@ void describe(const Plans& plans, Report& report) {
   report.tile = layout.tile;
   report.occupied_tile = layout.occupied_tile;
   report.tasks = layout.task_count();
-  report.pool_bytes = std::max(plans.exact.pool_bytes, plans.first().pool_bytes);
+  report.pool_bytes = plans.pool_bytes();
   report.scratch_bytes = std::max(plans.exact.scratch_bytes(), plans.first().scratch_bytes());
   report.host_bytes =
       std::max(plans.exact.host_bytes, plans.first().host_bytes) - report.scratch_bytes;

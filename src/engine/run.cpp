@@ -46,7 +46,7 @@ void Run::plan(bool wants_labels) {
                                      ledger_.tile, *options.tile));
   }
 
-  plans_ = make_plans(methods, hardware.machine(),
+  plans_ = make_plans(methods, machine(),
                       is_resumed_ ? constraints_of(options, ledger_) : constraints_of(options));
   if (plans_->exact.scratch_bytes() > 0) {
     hardware.prepare_for_scratch([&](const std::string& text) { supervisor.warn(text); });
@@ -70,6 +70,15 @@ void Run::plan(bool wants_labels) {
                      step / plans_->exact.machine.profile.slowest_rate);
   }
 }
+
+Machine Run::machine() const {
+  Machine machine = hardware.machine();
+  machine.profile.holds_both_precisions =
+      experiment.shares_load.value_or(machine.profile.holds_both_precisions);
+  return machine;
+}
+
+void Run::drop_low_precision() { plans_ = Plans{plans_->exact, {}}; }
 
 void Run::drop_labels() {
   supervisor.doubt_input({{std::exchange(findings_.broken_labels, {})}});
@@ -132,8 +141,9 @@ void Run::sweep_first(Sweep& sweep, const TaskSet& tasks, const Scales& scales,
             hooks(true));
 }
 
-void Run::sweep_more(Sweep& sweep, const TaskSet& tasks) {
-  sweep.run({tasks, comm.rank(), comm.size()}, input_.orbitals, {}, ledger_.exact, hooks(false));
+void Run::sweep_more(Sweep& sweep, const TaskSet& tasks, const Scales& scales) {
+  sweep.run({tasks, comm.rank(), comm.size()}, input_.orbitals, scales, ledger_.exact,
+            hooks(false));
 }
 
 }  // namespace tercet

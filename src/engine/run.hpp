@@ -31,6 +31,7 @@ class Run : public Context {
 
   [[nodiscard]] const Plans& plans() const { return *plans_; }
   [[nodiscard]] const TaskOrder& order() const { return *order_; }
+  [[nodiscard]] const Orbitals& orbitals() const { return input_.orbitals; }
   /// Its energies are those of one cell.
   [[nodiscard]] const checks::Findings& findings() const { return findings_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }
@@ -39,7 +40,7 @@ class Run : public Context {
   // What the first load can show. Either one leaves other plans, and no task finished in them.
   [[nodiscard]] bool has_broken_labels() const { return !findings_.broken_labels.empty(); }
   void drop_labels();
-  void drop_low_precision() { plans_->low.reset(); }
+  void drop_low_precision();
 
   [[nodiscard]] std::unique_ptr<Sweep> open(const Plan& plan);
   /// The first load checks the input, and the checkpoint against it. Each later one must find the
@@ -52,7 +53,7 @@ class Run : public Context {
   void sweep_first(Sweep& sweep, const TaskSet& tasks, const Scales& scales,
                    std::vector<FinishedTask>& finished);
   /// Runs more tasks in FP64.
-  void sweep_more(Sweep& sweep, const TaskSet& tasks);
+  void sweep_more(Sweep& sweep, const TaskSet& tasks, const Scales& scales);
 
   /// Whether a load has got through, so that the ledger is fit to be saved.
   [[nodiscard]] bool is_loaded() const { return first_fingerprint_.has_value(); }
@@ -60,6 +61,7 @@ class Run : public Context {
 
  private:
   void plan(bool wants_labels);
+  [[nodiscard]] Machine machine() const;
   void follow_checkpoint(bool& wants_labels);
   void accept_first(const Loaded& loaded);
   [[nodiscard]] Sweep::Hooks hooks(bool reports_progress);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "engine/results.hpp"
 #include "host/scratch_file.hpp"
@@ -66,10 +67,10 @@ class Mixed final : public Scheme {
 
   bool sweep() override {
     try_scratch_for_sample();
-    const Plan& plan = run_.plans().low.value();
+    const Plans& plans = run_.plans();
     const TaskSet tasks = run_.tasks_to_do(finished());
-    const Wanted wanted(tasks, plan.layout);
-    auto sweep = run_.open(plan);
+    const Wanted wanted = plans.share_load ? Wanted() : Wanted(tasks, plans.exact.layout);
+    auto sweep = run_.open(plans.share_load ? plans.exact : plans.first());
     const std::optional<Loaded> loaded = run_.load(*sweep, wanted, usual_scales);
     if (!loaded) return keeps_plans(run_, sweep);
     const auto scales = choose_scales({loaded->largest_amplitude, loaded->largest_integral});
@@ -83,34 +84,40 @@ class Mixed final : public Scheme {
     }
     const bool is_usual = scales->amplitudes == usual_scales.amplitudes &&
                           scales->integrals == usual_scales.integrals;
-    if (is_usual || run_.load(*sweep, wanted, *scales)) {
-      run_.sweep_first(*sweep, tasks, *scales, run_.ledger().low);
+    if (!is_usual && !run_.load(*sweep, wanted, *scales)) return true;
+    if (plans.share_load) {
+      exact_scales_ = *scales;  // They are powers of two, and cost FP64 no bit.
+      sweep->warm_up(run_.orbitals(), *scales);
+      exact_ = std::exchange(sweep, run_.open(plans.first()));
+      has_all_slices_ = true;
+      sweep->round_slices_of(*exact_);
     }
+    run_.sweep_first(*sweep, tasks, *scales, run_.ledger().low);
     return true;
   }
 
   std::optional<Estimate> conclude() override {
-    const Plan& plan = run_.plans().exact;
-    std::unique_ptr<Sweep> sweep;
-    bool has_all_slices = false;
     const auto compute = [&](const std::vector<Task>& missing) {
       if (run_.supervisor.is_stopped()) return;
       const TaskSet tasks = TaskSet::of(run_.order(), missing);
-      if (!has_all_slices) {
-        // The first sample is mostly enough, and needs few slices. A second loads them all.
-        const Wanted wanted = sweep ? Wanted() : Wanted(tasks, plan.layout);
-        if (!sweep) sweep = run_.open(plan);
-        if (!run_.load(*sweep, wanted, {})) return;
-        has_all_slices = wanted.is_everything();
-      }
-      run_.sweep_more(*sweep, tasks);
+      if (has_all_slices_ || load_for(tasks)) run_.sweep_more(*exact_, tasks, exact_scales_);
     };
     const double tolerance = run_.options.tolerance * real(run_.calculation.cells);
     return refine(run_.ledger().low, run_.ledger().exact, first_sample_size, tolerance,
-                  run_.options.sample_seed, compute, parts_of(plan.layout));
+                  run_.options.sample_seed, compute, parts_of(run_.plans().exact.layout));
   }
 
  private:
+  /// The first sample is mostly enough, and needs few slices. A second loads them all.
+  bool load_for(const TaskSet& tasks) {
+    const Plan& plan = run_.plans().exact;
+    const Wanted wanted = exact_ ? Wanted() : Wanted(tasks, plan.layout);
+    if (!exact_) exact_ = run_.open(plan);
+    if (!run_.load(*exact_, wanted, exact_scales_)) return false;
+    has_all_slices_ = wanted.is_everything();
+    return true;
+  }
+
   /// Its file is the larger, and a disk that cannot take it should not wait until the end to say
   /// so.
   void try_scratch_for_sample() const {
@@ -121,6 +128,9 @@ class Mixed final : public Scheme {
   }
 
   Run& run_;
+  std::unique_ptr<Sweep> exact_;  ///< For the sample.
+  Scales exact_scales_;
+  bool has_all_slices_ = false;
 };
 
 }  // namespace

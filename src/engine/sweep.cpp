@@ -63,11 +63,29 @@ void Sweep::clear() {
   std::fill_n(host_tier_.get(), plan_.host_bytes, std::byte{0});
 }
 
+void Sweep::round_slices_of(const Sweep& exact) {
+  const profile::Range range("load");
+  const Timer timer(tally_.load_seconds);
+  comm_.together(loading, [&] {
+    for (const Family family : families) {
+      const Storage& from = exact.plan_.storage[family];
+      std::byte* const values = exact.memory_.pool + from.pool_offset;
+      const Index offset = plan_.storage[family].pool_offset;
+      if (plan_.layout.element_bytes(family) != sizeof(double)) {
+        backend_->store({elements_at<double>(values), from.in_pool / sizeof(double)}, offset);
+      } else if (from.in_pool > 0) {
+        hardware_.device().copy(memory_.pool + offset, values, from.in_pool);
+      }
+    }
+    backend_->finish_storing();
+  });
+}
+
 void Sweep::run(const Share& share, const Orbitals& orbitals, const Scales& scales,
                 std::vector<FinishedTask>& finished, const Hooks& hooks) {
   Schedule schedule(plan_, share, comm_.rank());
   const Index sent_before = fetcher_->bytes_sent();
-  warm_up(schedule, orbitals, scales);
+  warm_up(orbitals, scales, schedule.preload());
   const Index sent_before_loop = fetcher_->bytes_sent();
 
   const Index tasks = comm_.reduced(Communicator::Op::sum, share.size(), "the warm-up");
@@ -84,11 +102,12 @@ void Sweep::run(const Share& share, const Orbitals& orbitals, const Scales& scal
   tally_.bytes_sent_in_loop += fetcher_->bytes_sent() - sent_before_loop;
 }
 
-void Sweep::warm_up(Schedule& schedule, const Orbitals& orbitals, const Scales& scales) {
+void Sweep::warm_up(const Orbitals& orbitals, const Scales& scales,
+                    std::span<const Fetch> fetches) {
   const profile::Range range("warm-up");
   const Timer timer(tally_.warmup_seconds);
   comm_.together("the warm-up", [&] { backend_->prepare(orbitals, scales); });
-  fetcher_->preload(schedule.preload());
+  fetcher_->preload(fetches);
 }
 
 void Sweep::loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>& finished,

@@ -33,6 +33,12 @@ class Sweep {
   /// `should_stop` of the request is filled in here.
   Loaded load(Source& source, const checks::OrbitalInput& input, LoadRequest request);
 
+  /// In place of a load, where the two plans share one.
+  void round_slices_of(const Sweep& exact);
+
+  /// Does what is slow only the first time. `run` begins with it.
+  void warm_up(const Orbitals& orbitals, const Scales& scales, std::span<const Fetch> fetches = {});
+
   /// Runs this rank's share, until it is done or the run is stopped. What all ranks have finished
   /// is merged into `finished`, which stays sorted.
   void run(const Share& share, const Orbitals& orbitals, const Scales& scales,
@@ -40,7 +46,6 @@ class Sweep {
 
  private:
   void clear();
-  void warm_up(Schedule& schedule, const Orbitals& orbitals, const Scales& scales);
   void loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>& finished,
             const Hooks& hooks);
   /// Returns the step's counted work.

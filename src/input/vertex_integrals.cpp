@@ -1,9 +1,9 @@
 #include "input/vertex_integrals.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
-#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "base/blas.hpp"
@@ -17,16 +17,29 @@
 namespace tercet {
 namespace {
 
-// A panel is then at most 16 MB. The right one is read once for a box, and the left one once for
-// each right one; the slabs of a load seldom need a second.
-constexpr Index panel_depth = 2048;
-constexpr Index panel_pairs = 1024;
+/// The most rows and columns of a panel.
+struct PanelSize {
+  Index depth = 2048;
+  Index pairs = 1024;
+
+  /// A left panel, a right one with its turned copy, and their product.
+  [[nodiscard]] constexpr Index room() const { return 3 * depth * pairs + 2 * pairs * pairs; }
+
+  /// The largest for this vertex that needs no more than so many values.
+  static PanelSize within(Index values, const Sizes& sizes, const TensorInfo& vertex) {
+    PanelSize size;
+    size.depth = std::min(size.depth, sizes.naux * (vertex.is_complex ? 2 : 1));
+    while (size.room() > values) size.pairs /= 2;
+    return size;
+  }
+};
+static_assert(2 * PanelSize{}.pairs * PanelSize{}.pairs == PanelDevice::most_products);
 
 /// The largest step up to `limit` that cuts `length` into even pieces.
 Index even_step(Index length, Index limit) { return ceil_div(length, ceil_div(length, limit)); }
 
 /// Cuts axes 1 and 2 of a box of the vertex into panels, keeping `long_axis` as whole as may be.
-std::vector<Box> cut_into_panels(const Box& box, std::size_t long_axis) {
+std::vector<Box> cut_into_panels(const Box& box, std::size_t long_axis, Index panel_pairs) {
   const std::size_t short_axis = 3 - long_axis;
   Axes step{};
   step[long_axis] = even_step(box.extent[long_axis], panel_pairs);
@@ -44,12 +57,10 @@ std::vector<Box> cut_into_panels(const Box& box, std::size_t long_axis) {
 
 /// A column-major box of the vertex, as a matrix with a column for each pair of states.
 struct Panel {
-  Index depth = 0;
-  std::vector<double> values;
-  std::vector<Index> places;  ///< Each pair's share of an integral's offset in the output.
+  const double* values = nullptr;  ///< On the device.
+  std::vector<Index> places;       ///< Each pair's share of an integral's offset in the output.
 
   [[nodiscard]] Index pairs() const { return std::ssize(places); }
-  [[nodiscard]] const double* column(Index pair) const { return values.data() + pair * depth; }
 };
 
 /// One factor of the product: its box of a vertex, and the output's strides along axes 1 and 2.
@@ -68,12 +79,15 @@ std::span<double> room_in(std::vector<double>& buffer, Index size) {
 
 class VertexIntegrals final : public Source {
  public:
-  VertexIntegrals(Source& source, const TensorInfo& vertex)
+  VertexIntegrals(Source& source, const TensorInfo& vertex, PanelDevice device)
       : source_(source),
         sizes_(source.sizes()),
         vertex_(vertex),
         parts_(vertex.is_complex ? 2 : 1),
-        full_grid_(vertex.is_complex && !sizes_.half_grid) {}
+        full_grid_(vertex.is_complex && !sizes_.half_grid),
+        device_(std::move(device)),
+        most_(PanelSize::within(std::ssize(device_.memory), sizes_, vertex)),
+        unused_(device_.memory.subspan(most_.room())) {}
 
   [[nodiscard]] Sizes sizes() const override { return sizes_; }
   [[nodiscard]] bool is_physical() const override { return source_.is_physical(); }
@@ -88,20 +102,21 @@ class VertexIntegrals final : public Source {
   void read(Tensor tensor, const Box& box, std::span<double> values) override {
     if (!is_integral(tensor)) return source_.read(tensor, box, values);
     if (box.size() == 0) return;
-    std::fill_n(values.data(), box.size() * (full_grid_ ? 2 : 1), 0.0);
 
     Factor left = full_grid_ ? factor(tensor, box, 2, 0) : factor(tensor, box, 0, 2);
     Factor right = factor(tensor, box, 1, 3);
-    const Index g_step = even_step(std::max<Index>(sizes_.naux, 1), panel_depth / parts_);
+    double* const left_place = device_.memory.data() + 2 * most_.pairs * most_.pairs;
+    double* const right_place = left_place + most_.depth * most_.pairs;
+    const Index g_step = even_step(sizes_.naux, most_.depth / parts_);
     for (Index g = 0; g < sizes_.naux; g += g_step) {
       left.box.begin[0] = right.box.begin[0] = g;
       left.box.extent[0] = right.box.extent[0] = std::min(g_step, sizes_.naux - g);
-      for (const Box& right_box : cut_into_panels(right.box, right.row_major ? 2 : 1)) {
-        load(right_, right, right_box);
-        if (full_grid_) append_turned(right_);
-        for (const Box& left_box : cut_into_panels(left.box, left.row_major ? 2 : 1)) {
-          load(left_, left, left_box);
-          add_product(values.data());
+      for (const Box& right_box :
+           cut_into_panels(right.box, right.row_major ? 2 : 1, most_.pairs)) {
+        load(right_, right, right_box, full_grid_, right_place);
+        for (const Box& left_box : cut_into_panels(left.box, left.row_major ? 2 : 1, most_.pairs)) {
+          load(left_, left, left_box, false, left_place);
+          add_product(left_box.extent[0] * parts_, g == 0, values.data());
         }
       }
     }
@@ -124,8 +139,9 @@ class VertexIntegrals final : public Source {
             {0, parts * strides[x], parts * strides[y], 0}};
   }
 
-  void load(Panel& panel, const Factor& factor, const Box& box) {
-    panel.depth = box.extent[0] * parts_;
+  /// `with_turned` adds the columns of −i·panel, whose products go to the imaginary parts. `place`
+  /// takes a panel that cannot be kept.
+  void load(Panel& panel, const Factor& factor, const Box& box, bool with_turned, double* place) {
     panel.places.clear();
     const Index corner = offset_of(factor.box.begin, factor.output_strides);
     for (Index y = box.begin[2]; y < box.begin[2] + box.extent[2]; ++y) {
@@ -133,10 +149,26 @@ class VertexIntegrals final : public Source {
         panel.places.push_back(offset_of({0, x, y, 0}, factor.output_strides) - corner);
       }
     }
-    const std::span<double> values = room_in(panel.values, box.size() * parts_);
-    if (!factor.row_major) return source_.read(factor.vertex, box, values);
-    source_.read(factor.vertex, box, room_in(as_stored_, box.size() * parts_));
-    transpose(box, as_stored_.data(), values.data());
+    const Index pairs = panel.pairs();
+    for (Index n = 0; with_turned && n < pairs; ++n) panel.places.push_back(panel.places[n] + 1);
+
+    const Key key{factor.vertex, box.begin, box.extent, with_turned};
+    if (const auto kept = kept_.find(key); kept != kept_.end()) {
+      panel.values = kept->second;
+      return;
+    }
+    const Index size = box.size() * parts_;
+    const std::span<double> values = room_in(in_columns_, with_turned ? 2 * size : size);
+    source_.read(factor.vertex, box,
+                 factor.row_major ? room_in(as_stored_, size) : values.first(size));
+    if (factor.row_major) transpose(box, as_stored_.data(), values.data());
+    if (with_turned) append_turned(values.data(), size);
+    if (values.size() <= unused_.size()) {
+      kept_[key] = place = unused_.data();
+      unused_ = unused_.subspan(values.size());
+    }
+    device_.copy(place, values.data(), std::ssize(values));
+    panel.values = place;
   }
 
   void transpose(const Box& box, const double* row_major, double* column_major) const {
@@ -153,73 +185,75 @@ class VertexIntegrals final : public Source {
     }
   }
 
-  /// Adds the columns of −i·panel, whose products go to the imaginary parts.
-  static void append_turned(Panel& panel) {
-    const Index pairs = panel.pairs();
-    const Index size = pairs * panel.depth;
-    double* values = room_in(panel.values, 2 * size).data();
+  static void append_turned(double* values, Index size) {
 #pragma omp parallel for if (size > worth_threads)
     for (Index n = 0; n < size; n += 2) {
       values[size + n] = values[n + 1];
       values[size + n + 1] = -values[n];
     }
-    for (Index pair = 0; pair < pairs; ++pair) {
-      panel.places.push_back(panel.places[static_cast<std::size_t>(pair)] + 1);
-    }
   }
 
-  /// A patch of the product for each thread. BLAS's own threads would fight with OpenMP's, which
-  /// read the panels in between.
-  void add_product(double* output) {
+  void add_product(Index depth, bool is_first, double* output) {
     const Index rows = left_.pairs();
     const Index columns = right_.pairs();
-    double* product = room_in(product_, rows * columns).data();
-    const int threads =
-        rows * columns * left_.depth > 64 * worth_threads ? omp_get_max_threads() : 1;
-    auto down = static_cast<int>(std::sqrt(threads));
-    while (threads % down != 0) --down;
-    const int across = threads / down;
-
-    const blas::Threads serial_blas(1);
-#pragma omp parallel for num_threads(threads)
-    for (int patch = 0; patch < threads; ++patch) {
-      const Index top = rows * (patch % down) / down;
-      const Index bottom = rows * (patch % down + 1) / down;
-      const Index first = columns * (patch / down) / across;
-      const Index last = columns * (patch / down + 1) / across;
-      if (top == bottom || first == last) continue;
-      blas::gemm<double>(
-          bottom - top, last - first, left_.depth, 1, {left_.column(top), left_.depth, true},
-          {right_.column(first), right_.depth}, 0, product + top + first * rows, rows);
-      const Index* row_places = left_.places.data();
-      for (Index column = first; column < last; ++column) {
-        double* out = output + right_.places[static_cast<std::size_t>(column)];
-        const double* sums = product + column * rows;
-        for (Index row = top; row < bottom; ++row) out[row_places[row]] += sums[row];
+    device_.multiply(rows, columns, depth, left_.values, right_.values, device_.memory.data());
+    device_.copy(device_.host_products.data(), device_.memory.data(), rows * columns);
+    const Index* row_places = left_.places.data();
+#pragma omp parallel for if (rows * columns > worth_threads)
+    for (Index column = 0; column < columns; ++column) {
+      double* out = output + right_.places[column];
+      const double* sums = device_.host_products.data() + column * rows;
+      for (Index row = 0; row < rows; ++row) {
+        out[row_places[row]] = is_first ? sums[row] : out[row_places[row]] + sums[row];
       }
     }
   }
+
+  using Key = std::tuple<Tensor, Axes, Axes, bool>;
 
   Source& source_;
   Sizes sizes_;
   TensorInfo vertex_;
   Index parts_;
   bool full_grid_;
+  PanelDevice device_;
+  PanelSize most_;
+  std::span<double> unused_;  ///< Of the device's memory.
+  std::map<Key, const double*> kept_;
   Panel left_;
   Panel right_;
   std::vector<double> as_stored_;
-  std::vector<double> product_;
+  std::vector<double> in_columns_;
 };
 
-}  // namespace
-
-std::unique_ptr<Source> integrals_from_vertex(Source& source) {
+TensorInfo vertex_of(const Source& source) {
   const std::vector<Tensor> vertices = blocks_of(Tensor::vertex, source.sizes().reference);
   if (!std::ranges::all_of(vertices,
                            [&](Tensor vertex) { return source.find(vertex).has_value(); })) {
     throw InputError("found no Coulomb vertex in the input to make the integrals from");
   }
-  return std::make_unique<VertexIntegrals>(source, source.find(vertices.front()).value());
+  return source.find(vertices.front()).value();
+}
+
+PanelDevice on_host(Index room) {
+  // Not cleared, so that a small job touches few of its pages. `copy` holds it.
+  const std::shared_ptr<double[]> memory(new double[room]);  // NOLINT(*-avoid-c-arrays)
+  const std::span all(memory.get(), room);
+  const auto copy = [memory](double* to, const double* from, Index count) {
+    if (to != from) std::copy_n(from, count, to);
+  };
+  return {all, all, copy, blas::multiply_columns};
+}
+
+}  // namespace
+
+std::unique_ptr<Source> integrals_from_vertex(Source& source, PanelDevice device) {
+  constexpr Index fewest_pairs = 64;  // Narrower products would crawl.
+  const TensorInfo vertex = vertex_of(source);
+  if (PanelSize::within(std::ssize(device.memory), source.sizes(), vertex).pairs < fewest_pairs) {
+    device = on_host(PanelSize::within(PanelSize{}.room(), source.sizes(), vertex).room());
+  }
+  return std::make_unique<VertexIntegrals>(source, vertex, std::move(device));
 }
 
 }  // namespace tercet

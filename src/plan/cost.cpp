@@ -83,7 +83,7 @@ double estimated_load_seconds(const Plan& plan) {
   const double nv = real(method.virtuals.orbitals());
   const double making = 2 * real(plan.layout.vertex_depth()) * no * no * nv * (no + nv);
   return real(plan.owned_bytes()) / device.load_rate + real(plan.host_bytes) / device.tier_rate +
-         making / plan.machine.ranks / device.host_flop_rate;
+         making / plan.machine.ranks / device.making_rate;
 }
 
 double estimated_seconds(const Plan& plan, double tasks) {

@@ -10,6 +10,8 @@ namespace {
 
 /// Slices are cut into blocks until each rank owns this many, which evens memory to an eighth.
 constexpr Index least_blocks_per_rank = 8;
+/// In elements, so that an element has the same owner and place in every precision.
+constexpr Index block_multiple = pool_alignment / 2;
 
 }  // namespace
 
@@ -33,7 +35,8 @@ Distribution::Distribution(const Layout& layout, Family family, int ranks)
     if (bytes == 0) continue;
     const Index blocks =
         ranks > 1 && is_dealt ? ceil_div(least_blocks_per_rank * ranks, slices_) : 1;
-    batch.cut.block_bytes = round_up(ceil_div(bytes, blocks), pool_alignment);
+    batch.cut.block_bytes =
+        round_up(ceil_div(bytes, blocks), block_multiple * layout.element_bytes(family));
     batch.cut.blocks = ceil_div(bytes, batch.cut.block_bytes);
     has_whole_slices_ = has_whole_slices_ && batch.cut.blocks == 1;
     slot_bytes_ = std::max(slot_bytes_, batch.cut.blocks * batch.cut.block_bytes);

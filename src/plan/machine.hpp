@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "base/index.hpp"
 
 namespace tercet {
@@ -48,6 +46,8 @@ struct Profile {
   int workers = 1;            ///< The tasks that it runs at once, each with products of its own.
   Index workspace_bytes = 0;  ///< In the pool, for the back end.
   Index spare_bytes = 0;      ///< In the pool, for the transport's sums.
+  /// Its loop is so fast that a second load would show, and two pools are worth their memory.
+  bool holds_both_precisions = false;
 
   double flop_rate = 1;  ///< In FP64.
   double low_speedup = 1;
@@ -56,7 +56,9 @@ struct Profile {
   double bandwidth = 1;          ///< Bytes per second from other ranks.
   double load_rate = 1;          ///< Bytes of slices in FP64 that a load fills in a second,
   double tier_rate = 1;          ///< and bytes of the host tier that are pinned or written.
-  double host_flop_rate = 1;     ///< Of BLAS in the load.
+  double making_rate = 1;        ///< Of the flop that make integrals from a vertex in the load.
+  double start_seconds = 0;      ///< To open it and allocate its pool,
+  double warm_up_seconds = 0;    ///< and to use the kernels of one precision for the first time.
   double step_flop = 1;          ///< The work beside which a step's fixed cost is small.
 
   // What a GEMM costs besides its work.
@@ -85,11 +87,11 @@ struct Machine {
   bool overlap = true;
   bool spills_to_disk = false;  ///< The host tier is a file, of which memory is only a cache.
 
+  [[nodiscard]] constexpr Index host_tier() const { return spills_to_disk ? disk : host_memory; }
   /// With the disk for a host tier, if that holds more.
   [[nodiscard]] constexpr Machine at_its_largest() const {
     Machine largest = *this;
-    largest.spills_to_disk = spills_to_disk || disk > host_memory;
-    largest.host_memory = std::max(host_memory, disk);
+    largest.spills_to_disk = disk > host_memory;
     return largest;
   }
 };

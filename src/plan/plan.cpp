@@ -47,7 +47,7 @@ class Draft {
   [[nodiscard]] double least_share() const {
     double owned = 0;
     for (const Storage& storage : plan_.storage.items) owned += storage.distribution.owned_bytes();
-    return std::max(0.0, 1 - real(plan_.machine.host_memory) / owned);
+    return std::max(0.0, 1 - real(plan_.machine.host_tier()) / owned);
   }
 
   /// Makes both choices, and returns the memory that they take.

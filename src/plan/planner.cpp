@@ -67,13 +67,43 @@ std::optional<Plan> fastest(const std::vector<Layout>& candidates, const Machine
 
 double estimated_seconds(const Plans& plans) {
   if (!plans.low) return seconds_for_all(plans.exact);
-  return seconds_for_all(*plans.low) + estimated_sample_seconds(plans.exact);
+  return seconds_for_all(*plans.low) + estimated_sample_seconds(plans);
+}
+
+/// With all of a rank's own slices in the pools, and half of the room that is left for each cache.
+std::optional<Plans> sharing_a_load(const Layout& exact, const Layout& low, Machine machine) {
+  const Index memory = machine.memory;
+  if (buffer_bytes(exact, machine) + buffer_bytes(low, machine) > real(memory)) return {};
+  machine.host_memory = machine.disk = 0;
+  const double least = least_memory(low, machine);
+  const double spare = real(memory) - least - least_memory(exact, machine);
+  if (spare < 0) return {};
+  machine.memory = static_cast<Index>(least + spare / 2);
+  Plan first = fit(low, machine).value();
+  machine.memory = memory - first.pool_bytes;
+  return Plans{fit(exact, machine).value(), std::move(first), true};
+}
+
+/// The fastest way to add a first sweep in low precision to `exact`.
+Plans mixed_plans(const Plan& exact, const SharedMethod& method, const Constraints& constraints) {
+  const Machine& machine = exact.machine;
+  const Index tile = exact.layout.tile;
+  const std::vector<Layout> lows = layouts(method, constraints, tile, machine.profile.low);
+  Plans best{exact, fastest(lows, machine)};
+  if (!machine.profile.holds_both_precisions || !best.low) return best;
+  for (const Layout& low : lows) {
+    auto shared =
+        sharing_a_load({method, tile, low.occupied_tile, machine.profile.exact}, low, machine);
+    if (shared && estimated_seconds(*shared) < estimated_seconds(best)) best = std::move(*shared);
+  }
+  return best;
 }
 
 /// The model is rough, so mixed precision must win by a margin.
-bool pays(const Plans& mixed) {
-  return mixed.exact.machine.profile.is_slow_in_fp64 ||
-         estimated_seconds(mixed) < 0.8 * seconds_for_all(mixed.exact);
+bool pays(const Plans& mixed, const Plan& exact) {
+  const Profile& device = exact.machine.profile;
+  return device.is_slow_in_fp64 ||
+         estimated_seconds(mixed) + device.warm_up_seconds < 0.8 * seconds_for_all(exact);
 }
 
 /// Tasks of several spaces differ widely, and ranks end within one of the largest of each other.
@@ -96,9 +126,9 @@ std::optional<Plans> best_plans(const SharedMethod& method, const Machine& machi
     if (!exact) continue;
     Plans plans{*exact, {}};
     if (constraints.mixed && exact->layout.task_count() >= fewest_tasks_for_mixed) {
-      plans.low = fastest(layouts(method, constraints, tile, machine.profile.low), machine);
+      Plans mixed = mixed_plans(*exact, method, constraints);
+      if (constraints.tile || pays(mixed, *exact)) plans = std::move(mixed);
     }
-    if (!constraints.tile && !pays(plans)) plans.low.reset();
     if (!best || rating(plans) < rating(*best)) best = std::move(plans);
   }
   return best;
@@ -166,9 +196,10 @@ std::string advice_on_tiers(Methods methods, Machine machine, const Constraints&
 
 }  // namespace
 
-double estimated_sample_seconds(const Plan& exact) {
-  constexpr double reload = 0.6;  // It looks for no mistakes, and fills only the slices it needs.
-  return reload * estimated_load_seconds(exact) + estimated_seconds(exact, first_sample_size);
+double estimated_sample_seconds(const Plans& mixed) {
+  // A second load looks for no mistakes, and fills only the slices that it needs.
+  const double reload = mixed.share_load ? 0 : 0.5 * estimated_load_seconds(mixed.exact);
+  return reload + estimated_seconds(mixed.exact, first_sample_size);
 }
 
 std::optional<Plans> find_plans(Methods methods, const Machine& machine,
@@ -176,7 +207,7 @@ std::optional<Plans> find_plans(Methods methods, const Machine& machine,
   for (const SharedMethod& method : methods) {
     if (auto plans = best_plans(method, machine, constraints)) return plans;
   }
-  if (machine.disk <= machine.host_memory) return {};
+  if (machine.disk <= machine.host_tier()) return {};
   return find_plans(methods, machine.at_its_largest(), constraints);  // The last resort.
 }
 

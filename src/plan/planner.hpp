@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,13 +23,20 @@ struct Constraints {
   bool tile_is_saved = false;  ///< It is a checkpoint's, which the user cannot change.
 };
 
-/// The plans of a job's sweeps, which share their tile and run one after the other.
+/// The plans of a job's sweeps, which share their tile.
 struct Plans {
   Plan exact;
   /// In low precision, where that is asked for and pays. With a tile given, it need only have tasks
   /// enough.
   std::optional<Plan> low;
+  /// Both pools are held at once, and `low`'s slices are rounded from those of `exact`. Otherwise
+  /// each takes the whole memory in its turn, and has a load of its own.
+  bool share_load = false;
 
+  [[nodiscard]] Index pool_bytes() const {
+    return share_load ? exact.pool_bytes + first().pool_bytes
+                      : std::max(exact.pool_bytes, first().pool_bytes);
+  }
   [[nodiscard]] const Plan& first() const { return low ? *low : exact; }
 };
 
@@ -40,8 +48,8 @@ class DoesNotFit : public MemoryError {
   int fewest_ranks;  ///< That would fit with the same memory; 0 if no number would.
 };
 
-/// By the cost model: what the sample of a mixed run adds to its loop, with its load.
-double estimated_sample_seconds(const Plan& exact);
+/// By the cost model: what the sample of a mixed run adds to its loop, with any load of its own.
+double estimated_sample_seconds(const Plans& mixed);
 
 /// Ways to the same energy, the preferred first.
 using Methods = std::span<const std::shared_ptr<const Method>>;

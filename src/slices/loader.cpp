@@ -89,7 +89,7 @@ class Loader {
         method_(to.plan.layout.method()),
         comm_(comm),
         router_(to.plan, request.wanted),
-        scatter_(to.device, to.backend, to.memory.scratch, comm) {
+        scatter_(to, comm) {
     if (request.inspects) inspector_.emplace(source, input, method_.has_labels(), comm);
   }
 
@@ -112,8 +112,10 @@ class Loader {
       if (request_.should_stop()) return {};
       comm_.together(loading, [&] { read_round(tensor, *info, queue, most, digest); });
       for (const Use& use : uses) {
-        comm_.together(loading,
-                       [&] { scatter_.pack(router_.route(round_, use, scale_of(tensor))); });
+        comm_.together(loading, [&] {
+          router_.route(round_, use, scale_of(tensor), scatter_.lists());
+          scatter_.pack();
+        });
         scatter_.deliver();
       }
     }
@@ -123,6 +125,7 @@ class Loader {
     return digest;
   }
 
+  void finish_storing() { scatter_.finish(); }
   [[nodiscard]] Index bytes_sent() const { return scatter_.bytes_sent(); }
   [[nodiscard]] checks::Findings findings() {
     return inspector_ ? inspector_->findings() : checks::Findings{};
@@ -161,13 +164,32 @@ class Loader {
   std::vector<Slab> round_;
 };
 
+/// The slots for the slices that are made from the vertex lie idle until the loop.
+PanelDevice panel_device(const Destination& to, std::byte* host_products) {
+  const Storage& made = to.plan.storage[Family::right];
+  return {{elements_at<double>(to.memory.pool, made.slots_offset),
+           made.slots * made.distribution.slot_bytes() / sizeof(double)},
+          {elements_at<double>(host_products), PanelDevice::most_products},
+          [&device = to.device](double* target, const double* from, Index count) {
+            device.copy(reinterpret_cast<std::byte*>(target),
+                        reinterpret_cast<const std::byte*>(from), count * Index{sizeof(double)});
+          },
+          std::bind_front(&Device::multiply_columns, &to.device)};
+}
+
 }  // namespace
 
 Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
             const Destination& to, const Communicator& comm) {
   const profile::Range range("load");
   const Method& method = to.plan.layout.method();
-  const auto derived = method.from_vertex() ? integrals_from_vertex(source) : nullptr;
+  Buffer products;
+  std::unique_ptr<Source> derived;
+  comm.together(loading, [&] {
+    if (!method.from_vertex()) return;
+    products = to.device.allocate_host(PanelDevice::most_products * sizeof(double));
+    derived = integrals_from_vertex(source, panel_device(to, products.get()));
+  });
   Loader loader(derived ? *derived : source, input, request, to, comm);
   const auto is_vertex = [](Tensor tensor) { return role_of(tensor) == Tensor::vertex; };
   std::vector<Tensor> tensors = tensors_to_load(method);
@@ -178,7 +200,7 @@ Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest
   Loaded loaded;
   for (const Tensor tensor : tensors) {
     const std::optional<checks::Digest> digest = loader.load(tensor);
-    to.backend.finish_storing();
+    loader.finish_storing();
     loaded.bytes_sent = loader.bytes_sent();
     if (!digest) return loaded;
     // What BLAS has rounded would differ between machines.

@@ -4,10 +4,10 @@
 #include <functional>
 #include <optional>
 
-#include "backend/device.hpp"
 #include "checks/inspector.hpp"
 #include "comm/communicator.hpp"
 #include "input/source.hpp"
+#include "slices/destination.hpp"
 #include "slices/wanted.hpp"
 
 namespace tercet {
@@ -29,14 +29,6 @@ struct Loaded {
   double largest_integral = 0;
   checks::Findings findings;
   Index bytes_sent = 0;
-};
-
-/// A plan's memory on one rank, and what works on it.
-struct Destination {
-  const Plan& plan;
-  Memory memory;
-  Device& device;
-  Backend& backend;
 };
 
 /// Fills every rank's blocks, which must be zero. Each rank reads a contiguous share of each

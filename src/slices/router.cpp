@@ -209,11 +209,7 @@ class Router::Walk {
   Home home_;
 };
 
-Router::Router(const Plan& plan, const Wanted& wanted)
-    : plan_(plan),
-      offsets_(plan.layout),
-      buffers_(plan.machine.threads),
-      lists_(plan.machine.threads) {
+Router::Router(const Plan& plan, const Wanted& wanted) : plan_(plan), offsets_(plan.layout) {
   const Layout& layout = plan.layout;
   for (const Family family : families) {
     if (!has_family(layout.method(), family) || is_made(layout.method(), family)) continue;
@@ -231,20 +227,20 @@ Index Router::packet_length(Index line) const {
   return std::min({Index{Packet::capacity}, line, plan_.layout.tile, plan_.layout.occupied_tile});
 }
 
-std::span<const std::span<const Packet>> Router::route(std::span<const Slab> slabs, const Use& use,
-                                                       double scale) {
+void Router::route(std::span<const Slab> slabs, const Use& use, double scale,
+                   std::span<PacketList> lists) const {
   std::vector<SlabView> views;
   views.reserve(slabs.size());
   Index lines = 0;
   for (const Slab& slab : slabs) lines += views.emplace_back(slab, use, offsets_).lines();
 
   // No thread may allocate, so if one finds its buffer short, all go again with longer ones.
-  const Index threads = std::ssize(buffers_);
+  const Index threads = std::ssize(lists);
   std::vector<Index> counts(threads);
   for (bool fits = false; !fits;) {
 #pragma omp parallel for schedule(static, 1)
     for (Index thread = 0; thread < threads; ++thread) {
-      Walk walk(*this, use, scale, buffers_[thread]);
+      Walk walk(*this, use, scale, lists[thread].room());
       Index before = 0;
       for (const SlabView& view : views) {
         walk.walk(view, std::max<Index>(0, lines * thread / threads - before),
@@ -255,15 +251,10 @@ std::span<const std::span<const Packet>> Router::route(std::span<const Slab> sla
     }
     fits = true;
     for (Index thread = 0; thread < threads; ++thread) {
-      if (counts[thread] > std::ssize(buffers_[thread])) {
-        buffers_[thread] = std::vector<Packet>();
-        buffers_[thread].resize(counts[thread] + counts[thread] / 4);
-        fits = false;
-      }
-      lists_[thread] = std::span(buffers_[thread]).first(counts[thread]);
+      fits = fits && counts[thread] <= std::ssize(lists[thread].room());
+      lists[thread].resize(counts[thread]);
     }
   }
-  return lists_;
 }
 
 }  // namespace tercet

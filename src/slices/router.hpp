@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "backend/orbitals.hpp"
-#include "backend/packet.hpp"
 #include "input/parts.hpp"
 #include "plan/offsets.hpp"
 #include "plan/plan.hpp"
+#include "slices/packet_list.hpp"
 #include "slices/wanted.hpp"
 
 namespace tercet {
@@ -20,10 +20,10 @@ class Router {
   /// About how many elements of a tensor go into one packet, where its lines have this length.
   [[nodiscard]] Index packet_length(Index line) const;
 
-  /// The packets of one use of the slabs, in a list for each thread, with their values times
-  /// `scale`. They last until the next call.
-  std::span<const std::span<const Packet>> route(std::span<const Slab> slabs, const Use& use,
-                                                 double scale);
+  /// Fills a list for each thread with the packets of one use of the slabs, their values times
+  /// `scale`.
+  void route(std::span<const Slab> slabs, const Use& use, double scale,
+             std::span<PacketList> lists) const;
 
  private:
   class Walk;
@@ -36,8 +36,6 @@ class Router {
   const Plan& plan_;
   PerFamily<std::vector<Target>> targets_;
   Offsets offsets_;
-  std::vector<std::vector<Packet>> buffers_;
-  std::vector<std::span<const Packet>> lists_;
 };
 
 }  // namespace tercet

@@ -8,25 +8,34 @@
 
 namespace tercet {
 
-void Scatter::PacketBuffer::reserve(Index packets) {
-  if (packets <= capacity_) return;
-  buffer_.reset();
-  capacity_ = packets + packets / 4;
-  buffer_ = device_.allocate_host(capacity_ * Index{sizeof(Packet)});
+constexpr Index page_bytes = 4 * KiB;
+
+Scatter::Scatter(const Destination& to, const Communicator& comm)
+    : backend_(to.backend),
+      scratch_(to.memory.scratch),
+      most_touched_(std::max(256 * MiB, to.plan.machine.host_memory) / page_bytes),
+      comm_(comm),
+      send_buffer_(to.device),
+      receive_buffer_(to.device) {
+  for (int n = 0; n < to.plan.machine.threads; ++n) {
+    lists_.emplace_back(to.device);
+    packed_lists_.emplace_back(to.device);
+  }
 }
 
-void Scatter::pack(std::span<const std::span<const Packet>> lists) {
+void Scatter::pack() {
+  backend_.finish_storing();  // The last slab went in while this one was read.
+  comm_.size() == 1 ? lists_.swap(packed_lists_) : sort_by_owner();
+}
+
+void Scatter::sort_by_owner() {
   // A counting sort: cursors[list][owner] first counts, then points into the send buffer.
   const int ranks = comm_.size();
   constexpr int cache_line = 8;
-  std::vector cursors(lists.size(), std::vector<Index>(ranks + cache_line));
+  std::vector cursors(lists_.size(), std::vector<Index>(ranks + cache_line));
 #pragma omp parallel for schedule(static, 1)
-  for (std::size_t n = 0; n < lists.size(); ++n) {
-    if (ranks == 1) {
-      cursors[n][0] = std::ssize(lists[n]);
-    } else {
-      for (const Packet& packet : lists[n]) ++cursors[n][packet.owner];
-    }
+  for (std::size_t n = 0; n < lists_.size(); ++n) {
+    for (const Packet& packet : lists_[n].packets()) ++cursors[n][packet.owner];
   }
   outgoing_.assign(ranks, 0);
   Index total = 0;
@@ -36,31 +45,33 @@ void Scatter::pack(std::span<const std::span<const Packet>> lists) {
       total += std::exchange(cursor[owner], total);
     }
   }
-  backend_.finish_storing();  // The last slab went in while this one was read.
-  send_buffer_.reserve(total);
-  const std::span<Packet> send_buffer = send_buffer_.part(0, total);
+  send_buffer_.resize(total);
+  const std::span<Packet> send_buffer = send_buffer_.packets();
 #pragma omp parallel for schedule(static, 1)
-  for (std::size_t n = 0; n < lists.size(); ++n) {
-    for (const Packet& packet : lists[n]) send_buffer[cursors[n][packet.owner]++] = packet;
+  for (std::size_t n = 0; n < lists_.size(); ++n) {
+    for (const Packet& packet : lists_[n].packets())
+      send_buffer[cursors[n][packet.owner]++] = packet;
   }
 }
 
 void Scatter::deliver() {
+  if (comm_.size() == 1) {
+    for (const PacketList& list : packed_lists_) store(list.packets());
+    return;
+  }
   std::vector<Index> incoming = comm_.transpose(outgoing_, loading);
   incoming[comm_.rank()] = 0;
-  if (comm_.size() > 1) {
-    const Index longest = *std::max_element(incoming.begin(), incoming.end());
-    comm_.together(loading, [&] {
-      receive_buffer_.reserve(std::max(longest, 4 * MiB / Index{sizeof(Packet)}));
-    });
-  }
+  const Index longest = *std::max_element(incoming.begin(), incoming.end());
+  comm_.together(
+      loading, [&] { receive_buffer_.resize(std::max(longest, 4 * MiB / Index{sizeof(Packet)})); });
+  const std::span<Packet> room = receive_buffer_.room();
 
   // All sends go out first, so the order in which anybody receives cannot deadlock.
   Requests sends(comm_, Tag::load, loading);
   std::span<const Packet> own;
   Index begin = 0;
   for (int peer = 0; peer < comm_.size(); begin += outgoing_[peer++]) {
-    const std::span<const Packet> packets = send_buffer_.part(begin, outgoing_[peer]);
+    const std::span<const Packet> packets = send_buffer_.packets().subspan(begin, outgoing_[peer]);
     if (peer == comm_.rank()) {
       own = packets;
     } else if (!packets.empty()) {
@@ -74,14 +85,14 @@ void Scatter::deliver() {
   Index filled = 0;
   const auto empty_receive_buffer = [&] {
     receives.wait_for_all();
-    store(receive_buffer_.part(0, std::exchange(filled, 0)));
+    store(room.first(std::exchange(filled, 0)));
     backend_.finish_storing();
   };
   for (int shift = 1; shift < comm_.size(); ++shift) {
     const int peer = (comm_.rank() + shift) % comm_.size();
     if (incoming[peer] == 0) continue;
-    if (filled + incoming[peer] > receive_buffer_.capacity()) empty_receive_buffer();
-    receives.receive(peer, std::as_writable_bytes(receive_buffer_.part(filled, incoming[peer])));
+    if (filled + incoming[peer] > std::ssize(room)) empty_receive_buffer();
+    receives.receive(peer, std::as_writable_bytes(room.subspan(filled, incoming[peer])));
     filled += incoming[peer];
   }
   if (filled > 0) empty_receive_buffer();
@@ -90,12 +101,18 @@ void Scatter::deliver() {
 
 void Scatter::store(std::span<const Packet> packets) {
   if (scratch_ == nullptr) return backend_.store(packets);
-  // Each packet may touch pages of its own, which count as memory until they are released.
-  constexpr std::size_t at_once = 1U << 16U;
-  for (std::size_t done = 0; done < packets.size(); done += at_once) {
-    backend_.store(packets.subspan(done, std::min(at_once, packets.size() - done)));
-    scratch_->release();
+  while (!packets.empty()) {
+    const Index count = std::min(most_touched_ - touched_, std::ssize(packets));
+    backend_.store(packets.first(count));
+    packets = packets.subspan(count);
+    touched_ += count;
+    if (touched_ == most_touched_) finish();
   }
+}
+
+void Scatter::finish() {
+  backend_.finish_storing();
+  if (std::exchange(touched_, 0) > 0) scratch_->release();
 }
 
 }  // namespace tercet

@@ -3,8 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "comm/communicator.hpp"
+#include "slices/destination.hpp"
+#include "slices/packet_list.hpp"
 
 namespace tercet {
 
@@ -14,47 +15,36 @@ constexpr std::string_view loading = "the load";
 /// Takes packets to their owners, and has the back end store those that arrive.
 class Scatter {
  public:
-  /// `scratch` is the host tier, if that is on a disk.
-  Scatter(Device& device, Backend& backend, host::ScratchFile* scratch, const Communicator& comm)
-      : backend_(backend),
-        scratch_(scratch),
-        comm_(comm),
-        send_buffer_(device),
-        receive_buffer_(device) {}
+  Scatter(const Destination& to, const Communicator& comm);
 
-  /// Sorts the threads' lists by owner. Does not communicate.
-  void pack(std::span<const std::span<const Packet>> lists);
+  /// One for each thread, to be filled before `pack`.
+  [[nodiscard]] std::span<PacketList> lists() { return lists_; }
+  /// Does not communicate.
+  void pack();
   /// Sends what was packed, and takes in what the others packed, a bounded part at a time.
   /// Collective.
   void deliver();
 
+  /// Waits until all is stored. Does not communicate.
+  void finish();
+
   [[nodiscard]] Index bytes_sent() const { return bytes_sent_; }
 
  private:
-  /// Room for packets in memory that the device can read.
-  class PacketBuffer {
-   public:
-    explicit PacketBuffer(Device& device) : device_(device) {}
-    /// Loses the contents.
-    void reserve(Index packets);
-    [[nodiscard]] Index capacity() const { return capacity_; }
-    [[nodiscard]] std::span<Packet> part(Index begin, Index count) const {
-      return {elements_at<Packet>(buffer_.get()) + begin, static_cast<std::size_t>(count)};
-    }
-
-   private:
-    Device& device_;
-    Buffer buffer_;
-    Index capacity_ = 0;
-  };
-
+  void sort_by_owner();
   void store(std::span<const Packet> packets);
 
   Backend& backend_;
   host::ScratchFile* scratch_;
+  /// Each packet may touch a page of the scratch file, which counts as memory until it is released.
+  Index most_touched_;
+  Index touched_ = 0;
   const Communicator& comm_;
-  PacketBuffer send_buffer_;
-  PacketBuffer receive_buffer_;
+  std::vector<PacketList> lists_;
+  /// One rank has nothing to sort. Its device reads these lists while the others are filled.
+  std::vector<PacketList> packed_lists_;
+  PacketList send_buffer_;
+  PacketList receive_buffer_;
   std::vector<Index> outgoing_;  ///< Packets in the send buffer, by owner.
   Index bytes_sent_ = 0;
 };

@@ -1,4 +1,5 @@
 // Slices that cross between ranks and tiers.
+#include "backend/profiles.hpp"
 #include "engine/fixture.hpp"
 #include "support/files.hpp"
 #include "support/reference.hpp"
@@ -67,11 +68,13 @@ BOOST_AUTO_TEST_CASE(nccl_and_mpi_agree_to_the_bit_with_slices_in_the_host_tier)
   BOOST_TEST((by_nccl.bytes_sent_in_loop > 0) == (rank_count() > 1));
 }
 
-BOOST_AUTO_TEST_CASE(slices_on_a_disk_give_the_same_energy_to_the_bit) {
+TERCET_BACKEND_CASE(slices_on_a_disk_give_the_same_energy_to_the_bit) {
   const TemporaryFolder folder;
   Tensors tensors(spread);
   for (const Precision precision : {Precision::fp64, Precision::mixed}) {
-    Options options = in_small_tiles(on_cpu());
+    options = in_small_tiles(options);
+    options.scratch.clear();
+    options.memory.reset();
     options.precision = precision;
     options.tile = 1;
     options.tolerance = 0;  // The pool and the file are then cleared, and loaded a third time.
@@ -80,11 +83,33 @@ BOOST_AUTO_TEST_CASE(slices_on_a_disk_give_the_same_energy_to_the_bit) {
     options.memory = tightest_memory(tensors, options) + 40 * KiB;
     const Report report = run_on_all(tensors, options);
     BOOST_TEST((report.precision == precision));
-    BOOST_TEST(report.scratch_bytes > report.pool_bytes);
+    const Index fixed = options.backend == BackendChoice::cuda ? gpu_profile().workspace_bytes : 0;
+    BOOST_TEST(report.scratch_bytes > report.pool_bytes - fixed);
     BOOST_TEST(report.host_bytes == 0);
     BOOST_TEST(energies_of(report).t == expected.t);
     BOOST_TEST(energies_of(report).ct == expected.ct);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_gpu_takes_the_disk_only_past_host_memory_and_then_sends_by_mpi) {
+  const auto gpu = on_gpu(TransportChoice::nccl);
+  if (!gpu) return;
+  if (!built_with_nccl()) return skip("built without NCCL");
+  const TemporaryFolder folder;
+  Tensors tensors(spread);
+  Options options = in_small_tiles(*gpu);
+  options.scratch = folder.path();
+  options.memory = tightest_memory(tensors, options) + 200 * KiB;
+  options.host_memory = GiB;
+  const Report pinned = run_on_all(tensors, options);
+  BOOST_TEST((pinned.host_bytes > 0 && pinned.scratch_bytes == 0));
+  BOOST_TEST(pinned.transport == "nccl");
+
+  options.host_memory = 100 * KiB;
+  const Report on_disk = run_on_all(tensors, options);
+  BOOST_TEST((on_disk.host_bytes == 0 && on_disk.scratch_bytes > 0));
+  BOOST_TEST(on_disk.transport == (rank_count() > 1 ? "mpi" : "nccl"));
+  BOOST_TEST(energies_of(on_disk).t == energies_of(pinned).t);
 }
 
 TERCET_BACKEND_CASE(a_byte_too_little_memory_is_refused_on_all_ranks) {

@@ -81,7 +81,8 @@ BOOST_AUTO_TEST_CASE(every_instruction_set_gives_the_reference_energy) {
       const Plan plan = fit(layout, {.profile = profile, .memory = GiB}).value();
       const Buffer pool = device->allocate(plan.pool_bytes);
       const auto backend = device->make_backend(plan, {pool.get()});
-      load(tensors, input, {{}, {}, false, [] { return false; }}, plan, *device, *backend, alone);
+      load(tensors, input, {{}, {}, false, [] { return false; }},
+           {plan, {pool.get()}, *device, *backend}, alone);
       backend->prepare(input.orbitals, {});
       const TaskOrder order(layout);
       const TaskSet tasks = TaskSet::all(order);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -49,6 +50,34 @@ TERCET_BACKEND_CASE(mixed_precision_stays_within_its_estimate) {
     BOOST_TEST((report.precision == Precision::mixed));
     BOOST_TEST(*report.error_estimate > 0);
     BOOST_TEST(report.tasks_fp64 < report.tasks / 3);
+  }
+}
+
+TERCET_BACKEND_CASE(one_load_for_both_precisions_gives_the_tasks_of_two_to_the_bit) {
+  options.tile = 2;
+  options.occupied_tile = 2;
+  options.precision = Precision::mixed;
+  options.tolerance = 0;  // Every task then runs in both.
+  for (const int variant : {0, 1, 2, 3}) {
+    Tensors tensors({.no = 3,
+                     .nv = 17,
+                     .is_complex = variant == 1,
+                     .has_fock = variant == 1,
+                     .naux = variant == 2 ? 9 : 0});
+    if (variant == 3) scale(tensors, 1e-6, 1e6);
+    options.integrals = variant == 2 ? Integrals::vertex : Integrals::stored;
+    Communicator comm(MPI_COMM_WORLD, 120);
+    Ledger one;
+    Ledger two;
+    const Report shared = run(tensors, options, comm, {}, {.ledger = &one, .shares_load = true});
+    const Report apart = run(tensors, options, comm, {}, {.ledger = &two, .shares_load = false});
+    BOOST_TEST(shared.pool_bytes > apart.pool_bytes);
+    const auto energy = [](const FinishedTask& done) {
+      return std::pair(done.energy.t, done.energy.ct);
+    };
+    BOOST_TEST(std::ssize(one.exact) == shared.tasks);
+    BOOST_TEST(std::ranges::equal(one.low, two.low, {}, energy, energy));
+    BOOST_TEST(std::ranges::equal(one.exact, two.exact, {}, energy, energy));
   }
 }
 

@@ -289,6 +289,25 @@ BOOST_AUTO_TEST_CASE(mixed_precision_is_planned_where_it_pays_or_a_tile_is_given
   BOOST_TEST(make_plans(thin, slow_in_fp64, {.mixed = true}).low.has_value());
 }
 
+BOOST_AUTO_TEST_CASE(a_gpu_holds_both_precisions_where_they_fit_with_each_element_in_one_place) {
+  const auto methods = closed_shell(40, 400);
+  BOOST_TEST(!make_plans(methods, gpus(1, 32 * GiB), {.mixed = true}).share_load);
+  for (const int ranks : {1, 7, 500}) {
+    const Plans plans = make_plans(methods, gpus(ranks), {.tile = 8, .mixed = true});
+    BOOST_TEST_REQUIRE(plans.share_load);
+    BOOST_TEST(plans.pool_bytes() <= 80 * GiB);
+    for (const Family family : {Family::left, Family::right, Family::pair}) {
+      const Slice slice = plans.exact.layout.slice(family, 49, 3);
+      const Index last = plans.exact.cut(slice).blocks - 1;
+      const Home exact = plans.exact.home(slice, last);
+      const Home low = plans.first().home(slice, last);
+      BOOST_TEST(exact.rank == low.rank);
+      BOOST_TEST(exact.offset - plans.exact.storage[family].pool_offset ==
+                 4 * (low.offset - plans.first().storage[family].pool_offset));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_vertex_in_memory_comes_before_stored_integrals_on_a_disk) {
   auto methods = closed_shell(10, 400);
   const Machine machine{.profile = cpu_profile(1, true), .memory = GiB, .disk = 100 * GiB};

@@ -42,6 +42,10 @@ class CpuBackend final : public Backend {
     }
   }
 
+  void store(std::span<const double> values, Index offset) override {
+    std::ranges::copy(values, elements_at<Real>(pool_, offset));
+  }
+
   void prepare(const Orbitals& orbitals, const Scales& scales) override {
     scales_ = scales;
     scales_.gemm = 1;  // FP32 has the range to do without.

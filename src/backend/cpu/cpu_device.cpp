@@ -54,6 +54,11 @@ class CpuDevice final : public Device {
     return cpu::make_backend(plan, memory, kernels_);
   }
 
+  void multiply_columns(Index rows, Index columns, Index depth, const double* left,
+                        const double* right, double* product) override {
+    blas::multiply_columns(rows, columns, depth, left, right, product);
+  }
+
   void dgemm(Index n, const double* a, const double* b, double* c) override {
     blas::gemm<double>(n, n, n, 1, {a, n}, {b, n}, 0, c, n);
   }

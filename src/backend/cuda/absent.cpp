@@ -1,4 +1,5 @@
 #include "backend/device.hpp"
+#include "backend/gpu_array.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -8,6 +9,8 @@ bool built_with_cuda() { return false; }
 bool has_gpu() { return false; }
 
 void unset_current_gpu() {}
+
+Gather gather_from_gpu(const void* /*data*/, int /*element_bytes*/) { return {}; }
 
 std::unique_ptr<Device> open_gpu(int /*local_rank*/, std::optional<int> /*asked*/) {
   throw DeviceError(

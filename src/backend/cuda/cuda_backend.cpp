@@ -43,6 +43,10 @@ class CudaBackend final : public Backend {
     }
   }
 
+  void store(std::span<const double> values, Index offset) override {
+    launch_round(values, at<Element>(offset), stream_.get());
+  }
+
   void finish_storing() override { check(cudaStreamSynchronize(stream_.get())); }
 
   void prepare(const Orbitals& orbitals, const Scales& scales) override {

@@ -1,8 +1,8 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "backend/cuda/context.hpp"
 #include "backend/cuda/cuda_backend.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/runtime.hpp"
@@ -13,18 +13,8 @@
 namespace tercet {
 namespace {
 
+using cuda::call_driver;
 using cuda::check;
-
-/// Calls the driver, which the runtime has loaded. Linking it would keep tercet from starting on a
-/// node that has none.
-template <class Argument>
-void call_driver(const char* function, Argument argument) {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (driver == nullptr) return;
-  if (void* address = dlsym(driver, function))
-    reinterpret_cast<int (*)(Argument)>(address)(argument);
-  dlclose(driver);
-}
 
 /// The calling thread's, if it has set one. cudaGetDevice alone says 0 where it has not.
 std::optional<int> current_gpu() {
@@ -40,22 +30,6 @@ bool has_driver() {
   int version = 0;
   return cudaDriverGetVersion(&version) != cudaSuccess || version != 0;
 }
-
-/// Makes a GPU the current one while it lives, and then gives the caller back its own context, or
-/// none. cudaSetDevice could not: every rank of a node would start a context on GPU 0.
-class CurrentGpu {
- public:
-  explicit CurrentGpu(int gpu) {
-    call_driver("cuCtxGetCurrent", &before_);
-    check(cudaSetDevice(gpu));
-  }
-  ~CurrentGpu() { call_driver("cuCtxSetCurrent", before_); }
-  CurrentGpu(const CurrentGpu&) = delete;
-  CurrentGpu& operator=(const CurrentGpu&) = delete;
-
- private:
-  void* before_ = nullptr;
-};
 
 void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
   if (status != cudaErrorMemoryAllocation) return check(status);
@@ -128,23 +102,32 @@ class CudaDevice final : public Device {
     return cuda::make_backend(plan, memory);
   }
 
+  void multiply_columns(Index rows, Index columns, Index depth, const double* left,
+                        const double* right, double* product) override {
+    multiply(CUBLAS_OP_T, narrow(rows), narrow(columns), narrow(depth), left, right, product);
+  }
+
   void dgemm(Index n, const double* a, const double* b, double* c) override {
-    if (!yardstick_) yardstick_ = cuda::make_cublas(immediate_.get());
-    const int size = narrow(n);
-    const double one = 1;
-    const double zero = 0;
-    check(cublasDgemm(yardstick_.get(), CUBLAS_OP_N, CUBLAS_OP_N, size, size, size, &one, a, size,
-                      b, size, &zero, c, size));
-    check(cudaStreamSynchronize(immediate_.get()));
+    multiply(CUBLAS_OP_N, narrow(n), narrow(n), narrow(n), a, b, c);
   }
 
  private:
+  /// `a` has columns of length k.
+  void multiply(cublasOperation_t of_a, int m, int n, int k, const double* a, const double* b,
+                double* c) {
+    if (!cublas_) cublas_ = cuda::make_cublas(immediate_.get());
+    const double one = 1;
+    const double zero = 0;
+    check(cublasDgemm(cublas_.get(), of_a, CUBLAS_OP_N, m, n, k, &one, a, k, b, k, &zero, c, m));
+    check(cudaStreamSynchronize(immediate_.get()));
+  }
+
   int gpu_;
-  CurrentGpu current_;
+  cuda::CurrentGpu current_;
   DeviceInfo info_;
   cuda::Stream immediate_ = cuda::make_stream();
   cuda::Stream background_ = cuda::make_stream();
-  cuda::Cublas yardstick_;
+  cuda::Cublas cublas_;
 };
 
 }  // namespace

@@ -26,6 +26,12 @@ __global__ void store_kernel(const Packet* packets, Index count, std::byte* pool
   if (!packet.on_host) store_packet<Element>(packet, pool);
 }
 
+template <class Element>
+__global__ void round_kernel(const double* values, Index count, Element* rounded) {
+  const Index n = Index{blockIdx.x} * block_size + threadIdx.x;
+  if (n < count) rounded[n] = static_cast<Element>(values[n]);
+}
+
 /// A thread for each (b,c,k), and a row of blocks for each κ.
 template <class Element>
 __global__ void pack_kernel(const __grid_constant__ VertexWork work, const double* integrals,
@@ -51,6 +57,14 @@ void launch_store(std::span<const Packet> packets, std::byte* pool, cudaStream_t
 }
 
 template <class Element>
+void launch_round(std::span<const double> values, Element* rounded, cudaStream_t stream) {
+  if (values.empty()) return;
+  const Index count = std::ssize(values);
+  round_kernel<<<blocks_for(count), block_size, 0, stream>>>(values.data(), count, rounded);
+  check(cudaGetLastError());
+}
+
+template <class Element>
 void launch_pack(const VertexWork& work, const double* integrals, double scale, std::byte* pool,
                  cudaStream_t stream) {
   if (work.right.depth == 0) return;
@@ -62,6 +76,8 @@ void launch_pack(const VertexWork& work, const double* integrals, double scale, 
 
 template void launch_store<double>(std::span<const Packet>, std::byte*, cudaStream_t);
 template void launch_store<__half>(std::span<const Packet>, std::byte*, cudaStream_t);
+template void launch_round(std::span<const double>, double*, cudaStream_t);
+template void launch_round(std::span<const double>, __half*, cudaStream_t);
 template void launch_pack<double>(const VertexWork&, const double*, double, std::byte*,
                                   cudaStream_t);
 template void launch_pack<__half>(const VertexWork&, const double*, double, std::byte*,

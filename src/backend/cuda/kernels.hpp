@@ -45,6 +45,9 @@ template <class Element>
 void launch_store(std::span<const Packet> packets, std::byte* pool, cudaStream_t stream);
 
 template <class Element>
+void launch_round(std::span<const double> values, Element* rounded, cudaStream_t stream);
+
+template <class Element>
 void launch_pack(const VertexWork& work, const double* integrals, double scale, std::byte* pool,
                  cudaStream_t stream);
 
