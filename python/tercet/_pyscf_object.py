@@ -198,23 +198,30 @@ class Calculation:
         return method
 
     def take_lambda(self) -> bool:
-        """Solves for Λ unless that has been done. Returns whether it has converged."""
-        mycc, converged = self.mycc, True
+        """Solves for Λ, from the object's own if it has one. Returns whether it has converged."""
+        mycc = self.mycc
         self.amplitudes.append(("l1", "l2"))
         if self.is_empty:
             return True
-        if not self.has_own_amplitudes or mycc.l1 is None or mycc.l2 is None:
-            mycc.solve_lambda(eris=self.eris)
-            converged = bool(mycc.converged_lambda)
-            if self.has_own_amplitudes and converged:  # Kept, as PySCF's own methods keep it.
-                self.original.set(l1=mycc.l1, l2=mycc.l2, converged_lambda=True)
-        for name, like in (("l1", "t1"), ("l2", "t2")):
+        # PySCF keeps Λ when the amplitudes change, as in a scan. A current one needs one iteration.
+        had = [] if mycc.l1 is None or mycc.l2 is None else self.flat("l")
+        fits = [x.shape for x in had] == [x.shape for x in self.flat("t")]
+        guess = {"l1": mycc.l1, "l2": mycc.l2} if fits and self.has_own_amplitudes else {}
+        mycc.solve_lambda(eris=self.eris, **guess)
+        converged = bool(mycc.converged_lambda)
+        moved = (abs(x - y).max(initial=0) for x, y in zip(had, self.flat("l"), strict=True))
+        if guess and max(moved) < mycc.conv_tol_normt:
+            mycc.set(**guess)  # To the bit, so that a checkpoint knows it again.
+        elif self.has_own_amplitudes and converged:  # Kept, as PySCF's own methods keep it.
+            self.original.set(l1=mycc.l1, l2=mycc.l2, converged_lambda=True)
+        for name in ("l1", "l2"):
             # PySCF's Λ is near the conjugate of t, and tercet's is near t.
-            blocks = [as_doubles(name, each).conj() for each in self.blocks(name)]
-            if [x.shape for x in blocks] != [x.shape for x in self.blocks(like)]:
-                raise InputError(f"{name} does not have the shape of {like}; call solve_lambda()")
-            self.set_blocks(name, blocks)
+            self.set_blocks(name, [as_doubles(name, each).conj() for each in self.blocks(name)])
         return converged
+
+    def flat(self, letter: str) -> list[Array]:
+        """All blocks of the singles and the doubles."""
+        return [np.asarray(each) for rank in "12" for each in self.blocks(letter + rank)]
 
     def origin(self) -> Origin:
         import pyscf

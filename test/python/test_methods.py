@@ -53,18 +53,26 @@ def test_a_qcisd_object_gives_its_own_correction_unasked():
             tercet.ccsd_t(myqci, method=method)
 
 
-def test_lambda_is_solved_for_once_and_only_kept_for_the_objects_own_amplitudes(monkeypatch):
+def test_lambda_is_only_kept_for_the_objects_own_amplitudes_and_then_stays_to_the_bit():
     mycc = water().copy()
     tercet.ccsd_t(mycc, 1.0 * mycc.t1, 1.0 * mycc.t2, method="lambda")
     assert mycc.l1 is None
     energy = tercet.ccsd_t(mycc, method="lambda")
-    monkeypatch.setattr(mycc, "solve_lambda", None)
-    assert tercet.ccsd_t(mycc, method="lambda") == close_to(energy)
-    assert tercet.ccsd_t(mycc.set(l1=mycc.t1, l2=mycc.t2), method="lambda") == close_to(
-        tercet.ccsd_t(mycc)
-    )
-    with pytest.raises(tercet.InputError, match="l2 does not have the shape of t2"):
-        tercet.ccsd_t(mycc.set(l2=mycc.t2[1:]), method="lambda")
+    l2 = mycc.l2
+    assert tercet.ccsd_t(mycc.set(max_cycle=1), method="lambda") == close_to(energy, 1e-13)
+    assert mycc.l2 is l2
+
+
+@pytest.mark.parametrize("reference", [scf.RHF, scf.UHF])
+def test_a_lambda_that_is_stale_unconverged_or_misshapen_is_solved_for_again(reference):
+    def solved(bond):
+        mol = systems.molecule(f"Li 0 0 0; H 0 0 {bond}", basis="sto-3g")
+        return cc.CCSD(reference(mol).run(**systems.TIGHT_SCF)).run(**systems.TIGHT)
+
+    mycc = solved(2.2)
+    expected = close_to(tercet.ccsd_t(mycc, method="lambda"))
+    for l1, l2 in (solved(1.5).solve_lambda(), (mycc.t1, mycc.t2), (mycc.t1, mycc.t2[1:])):
+        assert tercet.ccsd_t(mycc.set(l1=l1, l2=l2), method="lambda") == expected
 
 
 def test_unconverged_lambda_amplitudes_get_a_warning():
