@@ -28,6 +28,9 @@ def stem(key: Key) -> str:
     return SPECS[key.role].file + key.suffix
 
 
+FILES = [*(stem(key) + suffix for suffix in (".yaml", ".elements") for key in KEYS), RECORD]
+
+
 def header(key: Key, shape: tuple[int, ...], source: Input) -> str:
     lines = [
         "version: 100",
@@ -127,7 +130,8 @@ def check_target(folder: Path, overwrite: bool) -> None:
     for path in sorted(folder.glob("*.elements")):
         if path.stem not in map(stem, KEYS):
             raise FileExistsError(f"{path} is not from an export; choose another folder")
-        if not overwrite:
+    for path in (folder / name for name in FILES):
+        if path.exists() and not overwrite:
             raise FileExistsError(f"{path} exists; choose another folder, or pass overwrite=True")
 
 
@@ -135,9 +139,8 @@ def write(folder: Path, source: Input, pack: bool) -> None:
     """With `pack` and labels, only the allowed blocks of the large tensors are written."""
     text = record(source.origin).encode(errors="replace")
     folder.mkdir(parents=True, exist_ok=True)
-    for suffix, key in itertools.product((".yaml", ".elements"), KEYS):
-        (folder / (stem(key) + suffix)).unlink(missing_ok=True)
-    (folder / RECORD).unlink(missing_ok=True)
+    for name in FILES:
+        (folder / name).unlink(missing_ok=True)
     if text:
         (folder / RECORD).write_bytes(text)
     # The tensors that every run needs come last, so an export that is cut short is refused.

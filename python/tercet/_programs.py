@@ -188,7 +188,7 @@ def ccsd_t(
 
     With k-points that is the energy per cell. `mycc` may also be PySCF's QCISD, which gives its
     `qcisd_t()`, or a wavefunction of Psi4's CCSD. `method="lambda"` returns Λ-(T), and solves for Λ
-    if that has not been done; `method="ct"` returns (cT). `return_report=True` returns the report.
+    if that is needed; `method="ct"` returns (cT). `return_report=True` returns the report.
 
     `semicanonical=True` first diagonalises the occupied and the virtual Fock block, which gives the
     standard (T) for ROHF and other orbitals. Left unset, it warns where that matters.
@@ -226,7 +226,8 @@ def export(
 ) -> None:
     """Writes a cc4s folder, from which the `tercet` command computes what `ccsd_t` returns.
 
-    `method="lambda"` adds l1 and l2, and `method="ct"` the (cT) intermediates.
+    `method="lambda"` adds l1 and l2, and `method="ct"` the (cT) intermediates. The command then
+    needs `--method lambda` or `--cT`, and for a QCISD object `--method qcisd`.
     It refuses a folder that already holds tensors. `overwrite` replaces an earlier export.
     `symmetry=False` leaves out a molecule's irreps, and so writes its tensors whole.
     """

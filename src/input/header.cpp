@@ -172,6 +172,8 @@ class Field {
     return *value;
   }
 
+  [[nodiscard]] bool is_text() const { return node_.IsScalar(); }
+
   [[nodiscard]] std::string text() const {
     if (!node_.IsScalar()) refuse("a text");
     return one_line(trimmed());
@@ -289,13 +291,13 @@ Calculation read_calculation(const std::filesystem::path& file) {
   const std::string name = file.string();
   const YAML::Node root = load(read_header(file), name);
   Calculation calculation;
-  if (root.IsNull()) return calculation;
+  if (!root.IsMap()) return calculation;  // Such as a cc4s input of that name.
   const Field top(name, root, "");
   for (const auto& [key, text] : {std::pair{"program", &calculation.program},
                                   {"molecule", &calculation.molecule},
                                   {"basis", &calculation.basis},
                                   {"frozen", &calculation.frozen}}) {
-    if (const auto field = top.find(key)) *text = field->text();
+    if (const auto field = top.find(key); field && field->is_text()) *text = field->text();
   }
   if (const auto scf = top.find("scfEnergy")) calculation.energy_scf = scf->number();
   if (const auto ccsd = top.find("ccsdEnergy")) calculation.energy_ccsd = ccsd->number();

@@ -120,8 +120,10 @@ BOOST_AUTO_TEST_CASE(a_record_of_the_calculation_is_optional_and_refused_if_brok
   const auto record = [&](const std::string& text) {
     write_file(sample.folder / "Calculation.yaml", text);
   };
-  record("");
-  BOOST_TEST(!sample.open()->calculation().energy_scf);
+  for (const char* foreign : {"", "- name: Read", "frozen: [0, 1]\nbasis: {O: cc-pVDZ}"}) {
+    record(foreign);
+    BOOST_TEST(sample.open()->calculation().basis.empty());
+  }
   record("frozen: 1\ncells: 8\nscfEnergy: -1.5\nlater: [key]\nbasis: \"\xc3\x85\\e[1m\\N\\Lb\"");
   const Calculation found = sample.open()->calculation();
   BOOST_TEST(found.frozen == "1");
@@ -132,8 +134,6 @@ BOOST_AUTO_TEST_CASE(a_record_of_the_calculation_is_optional_and_refused_if_brok
                                     {"cells: 2.5", "whole number"},
                                     {"scfEnergy: .nan", "finite number"},
                                     {"ccsdEnergy: low", "finite number"},
-                                    {"basis: [a, b]", "a text"},
-                                    {"- basis", "a map"},
                                     {"basis: [", "broken YAML"},
                                     {"cells: 2\ncells: 3", "twice"}}) {
     record(text);

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import tercet
 
 PYTHON = os.environ.get("TERCET_PSI4_PYTHON") or sys.executable
 HERE = Path(__file__).parent
@@ -36,6 +37,19 @@ def test_the_energy_is_psi4s_in_process_and_through_a_folder(reference, found, f
     assert [ours, report["energy_t"]] == pytest.approx([psi4s] * 2, abs=1e-10)
     assert report["energy_total"] == pytest.approx(total, abs=1e-10)
     assert report["molecule"] == ("H2O" if reference == "rhf" else "H2N")
+
+
+def test_ccsd_on_semicanonical_rohf_gives_psi4s_triples(found):
+    assert found["semicanonical"] == pytest.approx(found["rohf"][0], abs=1e-10)
+
+
+def test_ct_is_that_from_pyscf(found):
+    from pyscf import cc, gto, scf
+
+    mol = gto.M(atom="O; H 1 1; H 1 1 2 104", basis="6-31g", verbose=0)
+    mycc = cc.CCSD(scf.RHF(mol).run(conv_tol=1e-12), frozen=1).run(conv_tol=1e-10)
+    # Psi4 converges its CCSD only to about this.
+    assert found["ct"] == pytest.approx(tercet.ccsd_t(mycc, method="ct"), abs=1e-8)
 
 
 def test_the_manuals_example_gives_psi4s_energy(found):

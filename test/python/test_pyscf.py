@@ -158,6 +158,14 @@ def test_an_export_replaces_another_only_when_asked_and_then_wholly(tmp_path):
         tercet.export(mycc, tmp_path, overwrite=True)
 
 
+@pytest.mark.parametrize("name", ["Group.yaml", "Calculation.yaml"])
+def test_an_export_destroys_no_file_of_the_users_unasked(name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(FileExistsError, match=name):
+        tercet.export(solved("plain"), tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+
+
 def smeared(width):
     return scf.addons.smearing_(scf.RHF(water()), sigma=width).run()
 

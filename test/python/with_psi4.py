@@ -39,10 +39,13 @@ for reference in ("rohf", "uhf", "rhf"):
     ours = tercet.ccsd_t(wfn, backend="cpu", strict=True)
     found[reference] = [wfn.variable("(T) CORRECTION ENERGY"), ours, wfn.variable("CURRENT ENERGY")]
     tercet.export(wfn, reference)
+found["ct"] = tercet.ccsd_t(wfn, method="ct", backend="cpu")
 found["lambda"] = refusal(wfn, method="lambda")
 found["scf"] = refusal(wfn.reference_wavefunction())
 run("ccsd", WATER.format(1.1) + C1)
 found["stale"] = refusal(wfn)
 found["symmetry"] = refusal(run("ccsd", WATER.format(1)))
 found["plain rohf"] = refusal(run("ccsd", AMIDOGEN, "rohf"))
+psi4.set_options({"semicanonical": True})
+found["semicanonical"] = tercet.ccsd_t(run("ccsd", AMIDOGEN, "rohf"), backend="cpu", strict=True)
 Path("found.json").write_text(json.dumps(found))
