@@ -12,8 +12,8 @@ namespace tercet {
 using Gather =
     std::function<void(const void* first, const Axes& extent, const Axes& stride, void* out)>;
 
-/// For an array in a GPU's memory, once all work on that GPU is done; empty for any other. It
-/// starts no CUDA context, and throws DeviceError.
+/// For an array in a GPU's memory, once all work on that GPU is done; empty for one that the host
+/// can read. It starts no CUDA context, and throws DeviceError.
 Gather gather_from_gpu(const void* data, int element_bytes);
 
 }  // namespace tercet

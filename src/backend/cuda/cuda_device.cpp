@@ -6,7 +6,6 @@
 #include "backend/cuda/cuda_backend.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/runtime.hpp"
-#include "base/text.hpp"
 #include "host/gpu_choice.hpp"
 #include "tercet/error.hpp"
 
@@ -29,13 +28,6 @@ std::optional<int> current_gpu() {
 bool has_driver() {
   int version = 0;
   return cudaDriverGetVersion(&version) != cudaSuccess || version != 0;
-}
-
-void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
-  if (status != cudaErrorMemoryAllocation) return check(status);
-  cudaGetLastError();  // It would be blamed on the next kernel.
-  throw MemoryError(
-      fmt::format("not enough memory: CUDA refused {} of {}", size_text(bytes), of_what));
 }
 
 class CudaDevice final : public Device {
@@ -69,7 +61,7 @@ class CudaDevice final : public Device {
   Buffer allocate(Index bytes) override {
     if (bytes == 0) return {};
     void* memory = nullptr;
-    check_allocation(cudaMalloc(&memory, bytes), bytes, "device memory");
+    cuda::check_allocation(cudaMalloc(&memory, bytes), bytes, "device memory");
     Buffer buffer(static_cast<std::byte*>(memory), cudaFree);
     check(cudaMemsetAsync(memory, 0, bytes, immediate_.get()));
     check(cudaStreamSynchronize(immediate_.get()));
@@ -79,7 +71,7 @@ class CudaDevice final : public Device {
   Buffer allocate_host(Index bytes) override {
     if (bytes == 0) return {};
     void* memory = nullptr;
-    check_allocation(cudaMallocHost(&memory, bytes), bytes, "pinned host memory");
+    cuda::check_allocation(cudaMallocHost(&memory, bytes), bytes, "pinned host memory");
     Buffer buffer(static_cast<std::byte*>(memory), cudaFreeHost);
 #pragma omp parallel for
     for (Index done = 0; done < bytes; done += MiB) {

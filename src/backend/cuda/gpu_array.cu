@@ -31,10 +31,12 @@ __global__ void gather_kernel(const Word* first, Axes extent, Axes stride, int w
   out[n] = first[element * width + (begin + n) % width];
 }
 
-/// The runtime's own call for this may start a context on GPU 0.
+/// 0 for plain host memory. The runtime's own call for this may start a context on GPU 0.
 int attribute(CUpointer_attribute name, const void* data) {
   int value = 0;
-  cuda::call_driver("cuPointerGetAttribute", &value, name, reinterpret_cast<CUdeviceptr>(data));
+  void* place = &value;
+  cuda::call_driver("cuPointerGetAttributes", 1U, &name, &place,
+                    reinterpret_cast<CUdeviceptr>(data));
   return value;
 }
 
@@ -45,8 +47,11 @@ Gather gather_from_gpu(const void* data, int element_bytes) {
   const int gpu = attribute(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, data);
   const cuda::CurrentGpu current(gpu);
   check(cudaDeviceSynchronize());
+  // The host reads that itself. A kernel would draw it onto a GPU that the pool fills.
+  if (attribute(CU_POINTER_ATTRIBUTE_IS_MANAGED, data) != 0) return {};
   void* memory = nullptr;
-  check(cudaMalloc(&memory, words_at_once * sizeof(Word)));
+  constexpr Index bytes = words_at_once * sizeof(Word);
+  cuda::check_allocation(cudaMalloc(&memory, bytes), bytes, "device memory");
   const std::shared_ptr<Word> staging(static_cast<Word*>(memory), [gpu](Word* words) {
     const cuda::CurrentGpu holder(gpu, std::nothrow);
     cudaFree(words);

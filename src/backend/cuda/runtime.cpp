@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/text.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cuda {
@@ -22,6 +23,13 @@ void check(cudaError_t status, const char* file, int line) {
 
 void check(cublasStatus_t status, const char* file, int line) {
   if (status != CUBLAS_STATUS_SUCCESS) fail("cuBLAS", cublasGetStatusString(status), file, line);
+}
+
+void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
+  if (status != cudaErrorMemoryAllocation) return check(status);
+  cudaGetLastError();  // It would be blamed on the next kernel.
+  throw MemoryError(
+      fmt::format("not enough memory: CUDA refused {} of {}", size_text(bytes), of_what));
 }
 
 Stream make_stream() {

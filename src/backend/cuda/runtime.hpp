@@ -6,11 +6,15 @@
 #include <memory>
 #include <type_traits>
 
+#include "base/index.hpp"
+
 namespace tercet::cuda {
 
 /// Throws DeviceError with the library's message and the call site.
 void check(cudaError_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 void check(cublasStatus_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
+/// Throws MemoryError if that is what it lacks.
+void check_allocation(cudaError_t status, Index bytes, const char* of_what);
 
 template <class Handle, auto Destroy>
 struct Destroyer {
