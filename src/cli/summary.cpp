@@ -82,7 +82,7 @@ void print_citations(Output& output, const Report& report, const Options& option
   cite_if(options.method == Correction::t, report.method,
           "Raghavachari, Trucks, Pople and Head-Gordon, Chem. Phys. Lett. 157, 479 (1989)");
   cite_if(options.method == Correction::lambda, report.method,
-          "Kucharski and Bartlett (1998), doi:10.1063/1.475961");
+          "Kucharski and Bartlett, J. Chem. Phys. 108, 5243 (1998)");
   cite_if(options.method == Correction::lambda, report.method,
           "Crawford and Stanton, Int. J. Quantum Chem. 70, 601 (1998)");
   cite_if(options.method == Correction::qcisd, report.method,

@@ -30,3 +30,17 @@ eval "$(sed -n "s|^    ||; T; s|^mpirun -np|$MPIEXEC -n|; p" docs/atrip.md)" |
   awk -v expected="$(cat examples/water/reference.txt)" \
     '/^Energy:/ { right = ($2 - expected) ^ 2 < 1e-22 } END { exit !right }' ||
   fail "the example in docs/atrip.md does not give water's energy"
+
+# Jobs that take a GPU, or minutes, shrink to water's size. Slurm's commands have their own suite.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -r examples/water "$work/FOLDER"
+examples=$(sed -nE 's/^    ((mpirun -np [0-9]+ )?tercet(-bench [a-z]+)? (FOLDER|-)( ?[^ ]+)*).*/\1/p' \
+  docs/{clusters,command,benchmarks}.md | grep -v -e '\[' -e --dry-run |
+  sed -E "s|^mpirun -np [0-9]+|$MPIEXEC -n 2|; s|--no 40 --nv 400|--no 4 --nv 13|; s|-e 1G|-e 4K|;
+    s|--tile 4|--tile 1|; s|/scratch|.|; s|,64,256,1024||" | sort -u)
+(($(wc -l <<<"$examples") == 8)) || fail "expected 8 examples, found: $examples"
+cd "$work"
+while read -r example; do
+  eval "$example" </dev/null || fail "this example does not work: $example"
+done <<<"$examples"
