@@ -1,6 +1,7 @@
 """A PySCF molecule's exact integrals, with the occupied index transformed first."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ._tensors import Array
 BUFFER_SHARE = 1 / 4  # Of max_memory, for integrals that are half transformed.
 SMALLEST_SHARE = 1 / 16  # Of max_memory: the results' budget in a process that has used it all.
 MOST_DIRECT_MB = 1000  # Larger buffers only delay the writing that runs beside the integrals.
+TRANSPOSED_ROWS = 256  # At a time, so that they stay in a core's cache.
 
 
 def budget_of(mycc: Any) -> Budget:
@@ -67,20 +69,26 @@ def half_transformed(eri: Array, pair: Pair) -> Array:
     return result
 
 
-def stored_halves(mycc: Any, pair: Pair) -> Iterator[Array]:
-    """(ix|μν) for each i, packed in μν. Each takes the place of the last."""
+def transposed(matrix: Array, out: Array) -> Array:
+    """On all of PySCF's threads, where its `lib.transpose` takes one."""
     from pyscf import lib
 
+    spans = (slice(n, n + TRANSPOSED_ROWS) for n in range(0, len(matrix), TRANSPOSED_ROWS))
+    with ThreadPoolExecutor(lib.num_threads()) as threads:
+        list(threads.map(lambda span: np.copyto(out[:, span], matrix[span].T), spans))
+    return out
+
+
+def stored_halves(mycc: Any, pair: Pair) -> Iterator[Array]:
+    """(ix|μν) for each i, packed in μν. Each takes the place of the last."""
     (nao, no), nx = pair.bra.shape, pair.ket.shape[1]
     # Not by the memory that is free: the batch decides the rounding, which a checkpoint would see.
     most = max(1, int(1e6 * mycc.max_memory * BUFFER_SHARE) // (4 * nx * nao * (nao + 1)) - 2)
-    columns = np.empty((nao * (nao + 1) // 2, nx))
-    rows = np.empty(columns.shape[::-1])
+    rows = np.empty((nx, nao * (nao + 1) // 2))
     for batch in np.array_split(pair.bra, -(-no // most), axis=1):
         halves = half_transformed(mycc._scf._eri, Pair(batch, pair.ket))
         for i in range(batch.shape[1]):
-            columns[:] = halves[:, i]
-            yield lib.transpose(columns, out=rows)
+            yield transposed(halves[:, i], rows)
         del halves
 
 
