@@ -14,8 +14,9 @@ constexpr double even_part = 0.15;
 /// This part goes by the gross, to catch those whose terms cancel. Those of two electrons on their
 /// own do so exactly, and leave an error but no energy.
 constexpr double gross_part = 0.3;
-/// 99% of a normal distribution lies within 2.58 deviations, but the errors' tails are heavier.
-constexpr double deviations = 3;
+/// 99% of a normal distribution lies within 2.58 deviations, but the errors' tails are heavier: in
+/// FP16, three hold only 98% of benzene's.
+constexpr double deviations = 4;
 /// Terms also cancel within W, and then a task has a small chance but a full-sized error. Most
 /// samples miss these few, and their variance with them. So the bound allows for 8 unseen
 /// tasks that err like those that were drawn, and for the rounding of the FP32 that all tasks have
