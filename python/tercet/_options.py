@@ -57,6 +57,10 @@ def is_on(name: str, switch: object, default: bool = False) -> bool:
     return default if switch is None else switch in (True, "on")
 
 
+def uses_symmetry(options: Options) -> bool:
+    return is_on("symmetry", options.get("symmetry"), default=True)
+
+
 def word_of(method: object) -> str | None:
     """The library's word for a method, which may be spelt in any letter case."""
     words = _library.column("methods", "word", "parent")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _folder, _job, _psi4
 from ._ccsd import CCSD
 from ._errors import InputError
-from ._options import Options, is_on, own_tensors, word_of
+from ._options import Options, is_on, own_tensors, uses_symmetry, word_of
 from ._pyscf_agreement import adopt_root_orbitals, repeatable
 from ._pyscf_iterations import has_converged, take_lambda
 from ._pyscf_log import Log
@@ -33,12 +32,9 @@ def prepare(
     """The tensors, which all ranks make from the orbitals and amplitudes of rank 0."""
     warnings = []
     with ranks.together():
-        saves = is_on("checkpoint", options.get("checkpoint"), bool(options.get("checkpoint_path")))
-        symmetry = is_on("symmetry", options.get("symmetry"), default=True)
         ct = "j_ppph" in own_tensors(options)
         method = calculation.method(word_of(options.get("method")), ct)
-    steady: Any = repeatable if saves else nullcontext
-    with ranks.together(), steady(calculation):
+    with ranks.together(), repeatable(calculation, options):
         if not has_converged(calculation):
             warnings.append("the CCSD amplitudes have not converged, so (T) is not reliable")
         if "l2" in own_tensors(options) and not take_lambda(calculation):
@@ -50,13 +46,13 @@ def prepare(
         adopt_root_orbitals(calculation, ranks)
     if calculation.is_empty:
         return Input(no_tensors(calculation, ct), False, calculation.spin_orbitals, record)
-    with ranks.together(), steady(calculation):
+    with ranks.together(), repeatable(calculation, options):
         eris, has_integrals = eris_of(calculation, ct)
-        orbitals = orbitals_of(calculation, eris, semicanonical, symmetry)
+        orbitals = orbitals_of(calculation, eris, semicanonical, uses_symmetry(options))
     warnings += orbitals.warnings
     # The ranks' Fock matrices differ by rounding, and the library holds them to the same input.
     orbitals, record = ranks.broadcast((orbitals, record._replace(warnings=warnings or None)))
-    with ranks.together(), steady(calculation):
+    with ranks.together(), repeatable(calculation, options):
         tensors = tensors_of(calculation, eris, has_integrals, orbitals, ct)
     vertices = [tensor for key, tensor in tensors.items() if key.role == "vertex"]
     tensors |= orbitals.fock if vertices else {}  # So that a folder of them can be solved anew.

@@ -7,8 +7,19 @@ from typing import Any
 import numpy as np
 
 from ._errors import InputError
+from ._options import Options, is_on
 from ._pyscf_object import Calculation
 from ._ranks import Ranks
+
+
+def from_root(ranks: Ranks, mol: Any, details: object, values: object) -> Any:
+    """Rank 0's `values`, if all ranks hold the same molecule and `details`."""
+    system = mol.atom_coords().tolist(), mol.nao, details
+    root_system, values = ranks.broadcast((system, values))
+    with ranks.together():
+        if system != root_system:
+            raise InputError("the ranks of comm hold different molecules, bases or frozen orbitals")
+    return values
 
 
 def adopt_root_orbitals(calculation: Calculation, ranks: Ranks) -> None:
@@ -16,18 +27,11 @@ def adopt_root_orbitals(calculation: Calculation, ranks: Ranks) -> None:
     mycc = calculation.mycc
     names = [] if calculation.is_empty else calculation.amplitudes
     amplitudes = [block for _, doubles in names for block in calculation.blocks(doubles)]
-    system = (
-        mycc.mol.atom_coords().tolist(),
-        mycc.mol.nao,
-        np.asarray(getattr(mycc, "kpts", ())).tolist(),
-        [t2.shape for t2 in amplitudes],
-    )
+    sizes = np.asarray(getattr(mycc, "kpts", ())).tolist(), [t2.shape for t2 in amplitudes]
     singles = {name: getattr(mycc, name) for name, _ in names}
-    mine = (system, mycc.mo_coeff, singles, [t2.dtype for t2 in amplitudes])
-    root_system, orbitals, singles, types = ranks.broadcast(mine)
+    mine = mycc.mo_coeff, singles, [t2.dtype for t2 in amplitudes]
+    orbitals, singles, types = from_root(ranks, mycc.mol, sizes, mine)
     with ranks.together():
-        if system != root_system:
-            raise InputError("the ranks of comm hold different molecules, bases or frozen orbitals")
         if (
             calculation.eris is not None
             and orbitals is not None
@@ -56,13 +60,17 @@ def has_orbitals(calculation: Calculation, orbitals: Any) -> bool:
 
 
 @contextmanager
-def repeatable(calculation: Calculation) -> Iterator[None]:
-    """Makes the tensors the same to the bit every time, as a checkpoint's fingerprint needs.
+def repeatable(calculation: Calculation, options: Options) -> Iterator[None]:
+    """In a run with a checkpoint, makes the tensors the same to the bit for its fingerprint.
 
     PySCF's threads add up their parts of the Fock matrix, and of a cell's integrals, in the
     order in which they finish. So those get one thread. A molecule's integrals keep them all.
     """
     from pyscf import lib
+
+    if not is_on("checkpoint", options.get("checkpoint"), bool(options.get("checkpoint_path"))):
+        yield
+        return
 
     def get_veff(*arguments: Any, **keywords: Any) -> Any:
         with lib.with_omp_threads(1):

@@ -1,7 +1,6 @@
 """What CCSD starts from, taken from a PySCF SCF; and its amplitudes in PySCF's form."""
 
 import dataclasses
-from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from ._cholesky import by_irreps
 from ._coulomb import Budget
 from ._errors import InputError
-from ._options import Options, is_on
+from ._options import Options, uses_symmetry
 from ._pyscf_agreement import repeatable
 from ._pyscf_object import Calculation, check_version, class_name
 from ._pyscf_orbitals import Orbitals, columns_of, orbitals_of
@@ -134,17 +133,14 @@ def mean_field(calculation: Calculation) -> Any:
 def input_of(
     calculation: Calculation, fit: Any, cholesky_tol: float, options: Options
 ) -> tuple[Input, Rotation]:
-    saves = is_on("checkpoint", options.get("checkpoint"), bool(options.get("checkpoint_path")))
-    symmetry = is_on("symmetry", options.get("symmetry"), default=True)
-    steady: Any = repeatable if saves else nullcontext
-    with steady(calculation):
+    with repeatable(calculation, options):
         eris = mean_field(calculation)
     record = record_of(calculation)._replace(
         solve_ccsd=True, ccsd_energy=None, ccsd_tolerance=None, t1_diagnostic=None
     )
     if calculation.is_empty:
         return Input(no_tensors(calculation, False), False, calculation.spin_orbitals, record), {}
-    orbitals: Orbitals = orbitals_of(calculation, eris, None, symmetry)
+    orbitals: Orbitals = orbitals_of(calculation, eris, None, uses_symmetry(options))
     columns = {
         spin: np.hstack(columns_of(calculation, eris, s, orbitals.rotation))
         for s, spin in enumerate(calculation.spins)
