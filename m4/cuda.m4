@@ -36,11 +36,12 @@ AC_DEFUN([TERCET_CUDA_TOOLKIT], [
   TERCET_ROOT_FLAGS([$cuda_root], [CUDA])
   TERCET_ROOT_FLAGS([$cublas_root], [CUBLAS])
   CUDA_CPPFLAGS="$CUDA_CPPFLAGS${cublas_root:+ $CUBLAS_CPPFLAGS}"
-  CUDA_LIBS="$CUDA_LIBS $CUBLAS_LIBS -lcublas -lcublasLt -lcudart_static -ldl -lrt -lpthread"
+  CUDA_LIBS="$CUDA_LIBS $CUBLAS_LIBS -lcudart_static -ldl -lrt -lpthread"
 ])
 
 # TERCET_CUDA sets NVCC, CUDA_CPPFLAGS, CUDA_LIBS and the conditional WITH_CUDA. The runtime is linked
 # statically and opens the driver on first use, so the programs also start on a node without one.
+# cuBLAS is loaded when a GPU is opened, so CUDA_LIBS has only its run path.
 AC_DEFUN([TERCET_CUDA], [
   AC_ARG_WITH([cuda],
     [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [the CUDA toolkit @<:@default: if found@:>@])],
@@ -65,7 +66,7 @@ AC_DEFUN([TERCET_CUDA], [
     AC_MSG_CHECKING([whether CUDA $cuda_version works])
     AS_IF([! "$NVCC" -std=c++20 $CUDA_ARCH_FLAGS $NVCCFLAGS -c conftest.cu >&AS_MESSAGE_LOG_FD 2>&1],
       [cuda_problem="$NVCC does not compile C++20 for $cuda_archs"],
-      [TERCET_TRY_LINK([$CUDA_CPPFLAGS], [$CUDA_LIBS], [
+      [TERCET_TRY_LINK([$CUDA_CPPFLAGS], [-lcublas -lcublasLt $CUDA_LIBS], [
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>], [cublasCreate(0); cudaFree(0);],
         [have_cuda=yes], [cuda_problem="cuBLAS or the CUDA runtime of $NVCC does not link"])])

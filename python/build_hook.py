@@ -1,6 +1,7 @@
 """Builds libtercet and the `tercet` command for a wheel, by `configure` and `make`."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -39,6 +40,12 @@ def build(folder: Path, *last_flags: str) -> None:
     run(["make", f"-j{jobs}", LIBRARY, COMMAND], folder)
 
 
+def require_cublas(folder: Path) -> None:
+    """A build for CUDA then does not load without cuBLAS, and so gives way to the CPU's."""
+    if major := re.search(r'TERCET_CUDA_DESCRIPTION "(\d+)', (folder / "config.h").read_text()):
+        run(["patchelf", "--add-needed", f"libcublas.so.{major[1]}", LIBRARY, COMMAND], folder)
+
+
 class AutotoolsHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignore]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if shutil.which("make") is None:
@@ -52,6 +59,7 @@ class AutotoolsHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-
         if os.environ.get("TERCET_BINARY_WHEEL"):  # Set by tools/build-wheel.
             for name, flags in BUILDS.items():
                 build(scratch / name, *flags)
+                require_cublas(scratch / name)
                 run(["patchelf", "--set-rpath", NVIDIA_WHEELS, LIBRARY, COMMAND], scratch / name)
                 for file in (LIBRARY, COMMAND):
                     files[str(scratch / name / file)] = f"tercet/{name}/{file}"

@@ -41,6 +41,8 @@ endif
 if WITH_CUDA
 libcore_a_SOURCES += \
   src/backend/cuda/context.hpp \
+  src/backend/cuda/cublas.cpp \
+  src/backend/cuda/cublas.hpp \
   src/backend/cuda/cuda_backend.cpp \
   src/backend/cuda/cuda_device.cpp \
   src/backend/cuda/energy.cu \

@@ -154,6 +154,14 @@ def test_the_shared_library_exports_the_public_interface_alone(installed):
     assert "typeinfo for tercet::InputError" in exported
 
 
+def test_a_run_without_a_gpu_does_not_load_cublas():
+    job = ["--no", "2", "--nv", "3", "--backend", "cpu", "--nocheckpoint"]
+    command = [Path(os.environ["TERCET_BUILD_DIR"], "tercet"), *job]
+    log = subprocess.run(command, env=os.environ | {"LD_DEBUG": "files"}, capture_output=True)
+    assert log.returncode == 0
+    assert b"libstdc++" in log.stderr and b"libcublas" not in log.stderr
+
+
 def test_uninstall_leaves_no_file(tmp_path):
     Installation(tmp_path).make("uninstall")
     assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == []

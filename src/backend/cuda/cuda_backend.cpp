@@ -24,7 +24,7 @@ class CudaBackend final : public Backend {
       : plan_(plan), memory_(memory), offsets_(plan.layout) {
     if (!plan.layout.method().from_vertex()) return;
     cublas_ = make_cublas(stream_.get());
-    check(cublasSetWorkspace(cublas_.get(), workspace().data(), workspace().size()));
+    check(library().cublasSetWorkspace(cublas_.get(), workspace().data(), workspace().size()));
   }
 
   void clear() override {
@@ -173,10 +173,11 @@ class CudaBackend final : public Backend {
         const int rows = narrow(product.rows);
         const double alpha = product.sign;
         const double beta = product.adds ? 1 : 0;
-        check(cublasDgemm(cublas_.get(), CUBLAS_OP_T, CUBLAS_OP_N, rows, narrow(product.columns),
-                          narrow(product.depth), &alpha, at<double>(product.first), stride,
-                          at<double>(product.second), stride, &beta,
-                          at<double>(plan_.products.offset + product.integrals), rows));
+        check(library().cublasDgemm(cublas_.get(), CUBLAS_OP_T, CUBLAS_OP_N, rows,
+                                    narrow(product.columns), narrow(product.depth), &alpha,
+                                    at<double>(product.first), stride, at<double>(product.second),
+                                    stride, &beta,
+                                    at<double>(plan_.products.offset + product.integrals), rows));
       }
       launch_pack<Element>(work, at<double>(plan_.products.offset), scales_.integrals, memory_.pool,
                            stream_.get());

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "backend/cuda/context.hpp"
+#include "backend/cuda/cublas.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/reorder.hpp"
 #include "backend/cuda/runtime.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 using cuda::call_driver;
 using cuda::check;
+using cuda::library;
 
 /// Of the current context. A reset of the GPU makes another.
 unsigned long long context_id() {
@@ -44,6 +46,7 @@ class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int gpu) : gpu_(gpu), current_(std::in_place, gpu) {
     cuda::check_kernels_load();
+    library();  // A GPU without cuBLAS is of no use.
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, gpu));
     info_.name = properties.name;
@@ -113,11 +116,11 @@ class CudaDevice final : public Device {
     const auto run = [&]<class Real>(Real alpha, cudaDataType type, cublasComputeType_t compute) {
       const auto& [left, right, result] = std::tie(product.left, product.right, product.result);
       const Real beta = product.adds ? 1 : 0;
-      check(cublasGemmEx(cublas(), left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                         right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, narrow(product.rows),
-                         narrow(product.columns), narrow(product.depth), &alpha, left.data, type,
-                         narrow(left.stride), right.data, type, narrow(right.stride), &beta,
-                         result.data, type, narrow(result.stride), compute, CUBLAS_GEMM_DEFAULT));
+      check(library().cublasGemmEx_64(
+          cublas(), left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+          right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, product.rows, product.columns,
+          product.depth, &alpha, left.data, type, left.stride, right.data, type, right.stride,
+          &beta, result.data, type, result.stride, compute, CUBLAS_GEMM_DEFAULT));
     };
     product.is_low
         ? run(static_cast<float>(product.factor), CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32)
@@ -126,7 +129,7 @@ class CudaDevice final : public Device {
 
   double dot(const double* x, const double* y, Index count) override {
     double sum = 0;
-    check(cublasDdot_64(cublas(), count, x, 1, y, 1, &sum));
+    check(library().cublasDdot_64(cublas(), count, x, 1, y, 1, &sum));
     return sum;
   }
 

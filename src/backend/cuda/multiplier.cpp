@@ -26,30 +26,32 @@ Multiplier::Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> 
       workspace_(workspace.data()),
       workspace_per_stream_(workspace.size() / 512 * 256) {
   cublasLtHandle_t handle = nullptr;
-  check(cublasLtCreate(&handle));
+  check(library().cublasLtCreate(&handle));
   handle_.reset(handle);
   cublasLtMatmulDesc_t operation = nullptr;
-  check(cublasLtMatmulDescCreate(&operation, is_exact ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                                 is_exact ? CUDA_R_64F : CUDA_R_32F));
+  check(library().cublasLtMatmulDescCreate(&operation,
+                                           is_exact ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+                                           is_exact ? CUDA_R_64F : CUDA_R_32F));
   operation_.reset(operation);
   const std::int32_t transposed = CUBLAS_OP_T;
-  check(cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_TRANSB, &transposed,
-                                       sizeof transposed));
+  check(library().cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_TRANSB,
+                                                 &transposed, sizeof transposed));
 }
 
 Multiplier::Matrix Multiplier::matrix(Index rows, Index columns) const {
   cublasLtMatrixLayout_t layout = nullptr;
-  check(cublasLtMatrixLayoutCreate(&layout, is_exact_ ? CUDA_R_64F : CUDA_R_16F, rows, columns,
-                                   rows));
+  check(library().cublasLtMatrixLayoutCreate(&layout, is_exact_ ? CUDA_R_64F : CUDA_R_16F, rows,
+                                             columns, rows));
   return Matrix(layout);
 }
 
 cublasLtMatmulAlgo_t Multiplier::choose_kernel(const Shape& shape, Index depth) const {
   cublasLtMatmulPreference_t preferences = nullptr;
-  check(cublasLtMatmulPreferenceCreate(&preferences));
-  const Owner<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> owner(preferences);
+  check(library().cublasLtMatmulPreferenceCreate(&preferences));
+  const CublasOwner<cublasLtMatmulPreference_t, &CublasLibrary::cublasLtMatmulPreferenceDestroy>
+      owner(preferences);
   const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t name, auto value) {
-    check(cublasLtMatmulPreferenceSetAttribute(preferences, name, &value, sizeof value));
+    check(library().cublasLtMatmulPreferenceSetAttribute(preferences, name, &value, sizeof value));
   };
   prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_per_stream_});
   // Other schemes add partial sums in FP16, or in an order that varies.
@@ -60,14 +62,14 @@ cublasLtMatmulAlgo_t Multiplier::choose_kernel(const Shape& shape, Index depth) 
 
   std::array<cublasLtMatmulHeuristicResult_t, 8> offers{};
   int count = 0;
-  check(cublasLtMatmulAlgoGetHeuristic(handle_.get(), operation_.get(), shape.right.get(),
-                                       shape.left.get(), shape.product.get(), shape.product.get(),
-                                       preferences, offers.size(), offers.data(), &count));
+  check(library().cublasLtMatmulAlgoGetHeuristic(
+      handle_.get(), operation_.get(), shape.right.get(), shape.left.get(), shape.product.get(),
+      shape.product.get(), preferences, offers.size(), offers.data(), &count));
   if (count == 0) throw DeviceError("cuBLAS has no kernel for these tiles; try smaller ones");
   for (const auto& offer : std::span(offers).first(count)) {
     std::uint32_t tile = 0;
-    check(cublasLtMatmulAlgoConfigGetAttribute(&offer.algo, CUBLASLT_ALGO_CONFIG_TILE_ID, &tile,
-                                               sizeof tile, nullptr));
+    check(library().cublasLtMatmulAlgoConfigGetAttribute(&offer.algo, CUBLASLT_ALGO_CONFIG_TILE_ID,
+                                                         &tile, sizeof tile, nullptr));
     if (tile != CUBLASLT_MATMUL_TILE_UNDEFINED && tile == preferred_tile(is_exact_, depth))
       return offer.algo;
   }
@@ -102,12 +104,12 @@ void Multiplier::multiply(std::span<const Gemm> gemms, double factor, std::byte*
     }
     const Shape& shape = shape_of(gemm);
     const auto launch = [&](auto alpha, auto beta) {
-      check(cublasLtMatmul(handle_.get(), operation_.get(), &alpha, pool + gemm.right,
-                           shape.right.get(), pool + gemm.left, shape.left.get(), &beta,
-                           products + gemm.product, shape.product.get(), products + gemm.product,
-                           shape.product.get(), &shape.kernel,
-                           workspace_ + n % 2 * workspace_per_stream_, workspace_per_stream_,
-                           n % 2 == 0 ? stream_ : second_stream_.get()));
+      check(library().cublasLtMatmul(
+          handle_.get(), operation_.get(), &alpha, pool + gemm.right, shape.right.get(),
+          pool + gemm.left, shape.left.get(), &beta, products + gemm.product, shape.product.get(),
+          products + gemm.product, shape.product.get(), &shape.kernel,
+          workspace_ + n % 2 * workspace_per_stream_, workspace_per_stream_,
+          n % 2 == 0 ? stream_ : second_stream_.get()));
     };
     if (is_exact_) {
       launch(factor, 0.0);

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cublasLt.h>
-
 #include <array>
 #include <map>
 #include <span>
 
-#include "backend/cuda/runtime.hpp"
+#include "backend/cuda/cublas.hpp"
 #include "backend/task_work.hpp"
 
 namespace tercet::cuda {
@@ -25,7 +23,7 @@ class Multiplier {
   }
 
  private:
-  using Matrix = Owner<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+  using Matrix = CublasOwner<cublasLtMatrixLayout_t, &CublasLibrary::cublasLtMatrixLayoutDestroy>;
   struct Shape {
     Matrix right;
     Matrix left;
@@ -46,8 +44,8 @@ class Multiplier {
   Event event_ = make_event();
   std::byte* workspace_;
   std::size_t workspace_per_stream_;
-  Owner<cublasLtHandle_t, cublasLtDestroy> handle_;
-  Owner<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation_;
+  CublasOwner<cublasLtHandle_t, &CublasLibrary::cublasLtDestroy> handle_;
+  CublasOwner<cublasLtMatmulDesc_t, &CublasLibrary::cublasLtMatmulDescDestroy> operation_;
   std::map<std::array<Index, 3>, Shape> shapes_;  ///< By rows, columns and depth.
 };
 

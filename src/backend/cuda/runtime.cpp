@@ -8,21 +8,14 @@
 #include "tercet/error.hpp"
 
 namespace tercet::cuda {
-namespace {
 
-[[noreturn]] void fail(const char* library, const char* message, const char* file, int line) {
+void fail(const char* library, const char* message, const char* file, int line) {
   throw DeviceError(fmt::format("{}: {} (at {}:{})", library, message,
                                 std::filesystem::path(file).filename().string(), line));
 }
 
-}  // namespace
-
 void check(cudaError_t status, const char* file, int line) {
   if (status != cudaSuccess) fail("CUDA", cudaGetErrorString(status), file, line);
-}
-
-void check(cublasStatus_t status, const char* file, int line) {
-  if (status != CUBLAS_STATUS_SUCCESS) fail("cuBLAS", cublasGetStatusString(status), file, line);
 }
 
 void check_allocation(cudaError_t status, Index bytes, const char* of_what) {
@@ -42,14 +35,6 @@ Event make_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   return Event(event);
-}
-
-Cublas make_cublas(cudaStream_t stream) {
-  cublasHandle_t handle = nullptr;
-  check(cublasCreate(&handle));
-  Cublas cublas(handle);
-  check(cublasSetStream(handle, stream));
-  return cublas;
 }
 
 int device_attribute(cudaDeviceAttr name) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
 #include <memory>
@@ -11,8 +10,8 @@
 namespace tercet::cuda {
 
 /// Throws DeviceError with the library's message and the call site.
+[[noreturn]] void fail(const char* library, const char* message, const char* file, int line);
 void check(cudaError_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
-void check(cublasStatus_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 /// Throws MemoryError if that is what it lacks.
 void check_allocation(cudaError_t status, Index bytes, const char* of_what);
 
@@ -25,12 +24,10 @@ using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, D
 
 using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
 using Event = Owner<cudaEvent_t, cudaEventDestroy>;
-using Cublas = Owner<cublasHandle_t, cublasDestroy>;
 
 /// Non-blocking, so that it runs beside NCCL on the default stream.
 Stream make_stream();
 Event make_event();
-Cublas make_cublas(cudaStream_t stream);
 
 /// Of the current GPU.
 int device_attribute(cudaDeviceAttr name);
