@@ -72,6 +72,11 @@ struct Options {
   std::optional<double> conv_tol_normt;
   std::optional<std::int64_t> max_cycle;  ///< Iterations of one run. Unset: 100.
   std::optional<double> level_shift;      ///< Hartree. tercet raises it where it must.
+
+  /// Solve CCSD's Λ equations too, within the same limits. Any l1 and l2 are then their start.
+  bool solve_lambda = false;
+  /// Differentiate the correlation energy by the Fock matrix and the vertex, which takes Λ.
+  bool derivatives = false;
 };
 
 }  // namespace tercet

@@ -107,9 +107,18 @@ struct Report {
   double ccsd_flop = 0;  ///< That one iteration executes.
   std::int64_t ccsd_pool_bytes = 0;
   std::int64_t ccsd_host_bytes = 0;  ///< In the host tier or the scratch file.
+
+  // Likewise for Λ, which Λ-(T) and the derivatives take too.
+  bool solves_lambda = false;
+  bool lambda_converged = false;
+  std::int64_t lambda_iterations = 0;
+  double lambda_residual = 0;
+  double lambda_seconds = 0;  ///< With CCSD's part of the derivatives.
+  std::int64_t lambda_pool_bytes = 0;
+  std::int64_t lambda_host_bytes = 0;
 };
 
-/// One iteration of CCSD.
+/// One iteration of CCSD or of Λ, which has no energy, and so 0 for that and its change.
 struct Iteration {
   std::int64_t number = 0;
   double energy = 0;  ///< The correlation energy, in Hartree.
@@ -139,6 +148,7 @@ struct Observer {
   /// Before CCSD, with the sizes, the back end and CCSD's memory filled in.
   std::function<void(const Report&)> on_ccsd_plan{};
   std::function<void(const Iteration&)> on_iteration{};
+  std::function<void(const Iteration&)> on_lambda_iteration{};
 };
 
 }  // namespace tercet

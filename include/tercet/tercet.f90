@@ -13,7 +13,7 @@ module tercet
   integer, parameter, public :: TERCET_REAL = 0, TERCET_COMPLEX = 1, TERCET_ROW_MAJOR = 2, &
     TERCET_HALF_GRID = 4, TERCET_SPIN_ORBITALS = 8, TERCET_INT = 16
   integer, parameter, public :: TERCET_POLL = 0, TERCET_PLAN = 1, TERCET_PROGRESS = 2, &
-    TERCET_WARNING = 3, TERCET_CCSD_PLAN = 4, TERCET_ITERATION = 5
+    TERCET_WARNING = 3, TERCET_CCSD_PLAN = 4, TERCET_ITERATION = 5, TERCET_LAMBDA_ITERATION = 6
 
   ! A handle: copies of it name the same job.
   type :: tercet_job

@@ -16,7 +16,7 @@ typedef struct tercet_job tercet_job;
 
 typedef enum {
   TERCET_OK = 0,
-  TERCET_INCOMPLETE = 1,          /* Stopped, or CCSD has not converged: a report, but no energy. */
+  TERCET_INCOMPLETE = 1,          /* Stopped, or not converged: a report, but no energy. */
   TERCET_INPUT_ERROR = 2,         /* On all ranks together. */
   TERCET_MEMORY_ERROR = 3,        /* On all ranks together. */
   TERCET_DEVICE_ERROR = 4,        /* Perhaps on this rank alone: call MPI_Abort. */
@@ -41,7 +41,8 @@ typedef enum {
   TERCET_PROGRESS = 2,  /* On rank 0: see "fraction", "seconds", "seconds_left" and "gflops". */
   TERCET_WARNING = 3,   /* On rank 0: see tercet_message. */
   TERCET_CCSD_PLAN = 4, /* On rank 0, before CCSD: the report has sizes, back end and memory. */
-  TERCET_ITERATION = 5  /* On rank 0: see "number", "energy", "change", "residual", "seconds". */
+  TERCET_ITERATION = 5, /* On rank 0: see "number", "energy", "change", "residual", "seconds". */
+  TERCET_LAMBDA_ITERATION = 6 /* On rank 0: see "number", "residual" and "seconds". */
 } tercet_event;
 
 /* Writes a block's elements with no gaps, and returns 0, or anything else if it cannot. Indices
@@ -69,8 +70,9 @@ void tercet_set_array(tercet_job* job, const char* tensor, const void* data, int
 /* A NULL `fill` removes the tensor. */
 void tercet_set_callback(tercet_job* job, const char* tensor, tercet_fill fill, void* context,
                          int dimensions, const int64_t* shape, int flags);
-/* With the option solve_ccsd: room on the host for "t1", "t2" or a spin block of them, the first
- * index fastest. It is filled whether or not CCSD converges. NULL removes it. */
+/* Room on the host for a result or a spin block of it, the first index fastest: "t1", "t2", "l1" or
+ * "l2" if the run solves for them, converged or not, and "d_fock" or "d_vertex" with the option
+ * derivatives. NULL removes it. */
 void tercet_set_output(tercet_job* job, const char* tensor, double* data, int64_t doubles);
 /* A member of tercet::Options, such as ("backend", "cpu") or ("memory", "8G"). NULL unsets it. */
 void tercet_set_option(tercet_job* job, const char* name, const char* value);

@@ -93,7 +93,8 @@ struct Input {
   std::map<std::string, InputTensor> named{};
 
   Calculation calculation{};
-  /// With `Options::solve_ccsd`: where "t1", "t2" or their spin blocks go, converged or not.
+  /// Where these or their spin blocks go: "t1", "t2", "l1" and "l2" if the run solves for them,
+  /// converged or not, and "d_fock" and "d_vertex" with `Options::derivatives`.
   std::map<std::string, OutputTensor> outputs{};
 
   InputTensor& operator[](const std::string& name) { return named[name]; }

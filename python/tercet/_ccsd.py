@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from . import _job
 from ._errors import Error, InputError
-from ._options import CCSD_OPTIONS, Options, is_on
+from ._options import CCSD_OPTIONS, STEPS, Options, is_on
 from ._pyscf_log import Log
 from ._pyscf_problem import Problem, calculation_of, hartree_fock, problem_of
 from ._pyscf_record import t1_diagnostic
@@ -37,7 +37,7 @@ class CCSD:
         *("frozen", "mo_coeff", "mo_occ", "with_df", "cholesky_tol", "comm"),
         *("verbose", "stdout", "converged", "cycles", "e_hf", "e_corr", "emp2", "t1", "t2"),
         *("report", "_scf", "_problem", "__weakref__"),
-        *(name for name in Options.__annotations__ if name != "solve_ccsd"),
+        *(name for name in Options.__annotations__ if name not in STEPS),
     )
 
     def __init__(
@@ -50,7 +50,7 @@ class CCSD:
         self.mo_occ = mf.mo_occ if mo_occ is None else mo_occ
         self.with_df, self.cholesky_tol = fit_of(mf), CHOLESKY_TOL
         self.comm: Any = None
-        self.set(**dict.fromkeys(Options.__annotations__.keys() - {"solve_ccsd"}))
+        self.set(**dict.fromkeys(Options.__annotations__.keys() - STEPS))
         self.triples: object = False
         self.converged = False
         self.cycles: int | None = None
@@ -135,7 +135,7 @@ class CCSD:
         return cast("Options", own | {name: x for name, x in given.items() if x is not None})
 
     def _options(self) -> Options:
-        names = Options.__annotations__.keys() - {"solve_ccsd"}
+        names = Options.__annotations__.keys() - STEPS
         return cast(
             "Options", {name: x for name in names if (x := getattr(self, name)) is not None}
         )

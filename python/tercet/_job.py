@@ -31,6 +31,7 @@ class Hooks:
     on_progress: Callable[[Progress], object] | None = None
     on_iteration: Callable[[Iteration], object] | None = None
     on_end: Callable[[Report], object] | None = None  # On every rank, even if Ctrl-C follows.
+    on_lambda_iteration: Callable[[Iteration], object] | None = None
 
 
 class HeldException:
@@ -157,6 +158,8 @@ class Job:
                 hooks.on_progress(self.read(Progress))
             elif event == Event.ITERATION and hooks.on_iteration:
                 hooks.on_iteration(self.read(Iteration))
+            elif event == Event.LAMBDA_ITERATION and hooks.on_lambda_iteration:
+                hooks.on_lambda_iteration(self.read(Iteration))
 
         def observe(_job: object, event: int, _context: object) -> int:
             if event != Event.POLL and self.held.error is None:
@@ -223,7 +226,7 @@ def run(
     hooks: Hooks,
     rooms: Mapping[Key, Array] | None = None,
 ) -> Report:
-    """`rooms` are column-major arrays for the amplitudes that the run solves for."""
+    """`rooms` are column-major arrays for the tensors that the run computes."""
     with opened(source, options, hooks) as job:
         for key, room in (rooms or {}).items():
             job.library.tercet_set_output(
@@ -238,6 +241,38 @@ def run(
             if job.has_ended and hooks.on_end:
                 hooks.on_end(job.read(Report))
         return job.read(Report)
+
+
+@dataclasses.dataclass(frozen=True)
+class Derivatives:
+    """Of the correlation energy, by spin: "", or "a" and "b". The arrays are column-major."""
+
+    report: Report
+    fock: dict[str, Array]  # [p,q]
+    vertex: dict[str, Array]  # [G,p,q]
+
+
+def derivatives(
+    source: Input,
+    options: Mapping[str, object],
+    comm: Any,
+    hooks: Hooks,
+    rooms: Mapping[Key, Array] | None = None,
+) -> Derivatives:
+    """Solves CCSD and Λ, from any amplitudes in `source`. Raises Error unless both converge."""
+    shapes = {key.spins: x.shape for key, x in source.tensors.items() if key.role == "vertex"}
+    fock = {spin: np.zeros(shape[1:], order="F") for spin, shape in shapes.items()}
+    vertex = {spin: np.zeros(shape, order="F") for spin, shape in shapes.items()}
+    rooms = dict(rooms or {})
+    for role, blocks in (("d_fock", fock), ("d_vertex", vertex)):
+        rooms |= {Key(role, spin): block for spin, block in blocks.items()}
+    report = run(source, {**options, "solve_ccsd": True, "derivatives": True}, comm, hooks, rooms)
+    if report.complete:
+        return Derivatives(report, fock, vertex)
+    if report.interrupted or (report.ccsd_converged and not report.lambda_iterations):
+        raise stopped("the run", report)
+    name = "Lambda" if report.ccsd_converged else "CCSD"
+    raise Error(f"{name} has not converged, so there are no derivatives; raise max_cycle")
 
 
 def stopped(what: str, report: Report) -> Error:

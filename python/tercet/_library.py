@@ -30,6 +30,7 @@ class Event(enum.IntEnum):
     WARNING = 3
     CCSD_PLAN = 4
     ITERATION = 5
+    LAMBDA_ITERATION = 6
 
 
 Lengths = POINTER(c_int64)

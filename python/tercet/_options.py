@@ -45,9 +45,13 @@ class Options(TypedDict, total=False):
     conv_tol_normt: float | None
     max_cycle: int | None
     level_shift: float | None
+    solve_lambda: bool
+    derivatives: bool
 
 
-CCSD_OPTIONS = ("solve_ccsd", "triples", "conv_tol", "conv_tol_normt", "max_cycle", "level_shift")
+# What a run computes beside the triples. `tercet.CCSD` sets these itself.
+STEPS = frozenset({"solve_ccsd", "solve_lambda", "derivatives"})
+CCSD_OPTIONS = (*STEPS, "triples", "conv_tol", "conv_tol_normt", "max_cycle", "level_shift")
 
 
 def is_on(name: str, switch: object, default: bool = False) -> bool:

@@ -18,7 +18,13 @@ class Log:
         self.last = Progress(0, 0, 0, 0)
 
     def hooks(self) -> Hooks:
-        return Hooks(self.plan, self.progress, self.iteration)
+        return Hooks(self.plan, self.progress, self.iteration, None, self.lambda_iteration)
+
+    def lambda_iteration(self, now: Iteration) -> None:
+        self.log.info(
+            "cycle = %d  norm(lambda1,lambda2) = %.6g  time = %.2f s",
+            *(now.number, now.residual, now.seconds),
+        )
 
     def iteration(self, now: Iteration) -> None:
         self.log.info(

@@ -24,7 +24,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Iteration:
-    """One of CCSD's."""
+    """One of CCSD's, or of Λ's, whose energy and change are 0."""
 
     number: int
     energy: float
@@ -121,3 +121,11 @@ class Report:
     ccsd_flop: float
     ccsd_pool_bytes: int
     ccsd_host_bytes: int
+
+    solves_lambda: bool
+    lambda_converged: bool
+    lambda_iterations: int
+    lambda_residual: float
+    lambda_seconds: float
+    lambda_pool_bytes: int
+    lambda_host_bytes: int

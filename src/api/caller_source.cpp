@@ -167,10 +167,14 @@ class CallerSource final : public Source {
 
  private:
   void add_room(const std::string& name, const OutputTensor& room, const Needs& needs) {
-    const Tensor tensor = tensor_called(name);
-    const std::vector solved = blocks_of(std::array{Tensor::t1, Tensor::t2}, sizes_.reference);
-    if (!needs.solves || std::ranges::count(solved, tensor) == 0)
-      throw InputError(name + " is no output of this run; with solve_ccsd, the amplitudes are");
+    const std::vector results = blocks_of(needs.results, sizes_.reference);
+    const auto found = std::ranges::find(results, name, tensor_name);
+    if (found == results.end()) {
+      throw InputError(name +
+                       " is no output of this run; solve_ccsd gives t1 and t2, solve_lambda l1 and "
+                       "l2, and derivatives d_fock and d_vertex, in spin blocks if the input is");
+    }
+    const Tensor tensor = *found;
     if (room.doubles < (is_empty(tensor, sizes_) ? 0 : 1) ||
         (room.doubles > 0 && room.data == nullptr))
       throw InputError("the output " + name + " has no room");

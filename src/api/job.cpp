@@ -114,7 +114,8 @@ Observer observer_of(tercet_job& job) {
               },
           .should_stop = [notify] { return notify(TERCET_POLL); },
           .on_ccsd_plan = std::bind_front(of_plan, TERCET_CCSD_PLAN),
-          .on_iteration = std::bind_front(of_news, TERCET_ITERATION)};
+          .on_iteration = std::bind_front(of_news, TERCET_ITERATION),
+          .on_lambda_iteration = std::bind_front(of_news, TERCET_LAMBDA_ITERATION)};
 }
 
 MPI_Comm communicator_of(const tercet_job& job) {

@@ -159,7 +159,7 @@ Tensor tensor_called(std::string_view name) {
   const auto* const meant = std::ranges::find_if(
       tensor_specs, [&](const TensorSpec& spec) { return name.starts_with(spec.name); });
   std::vector<Tensor> known = tensors_of(Reference::restricted);
-  if (meant != tensor_specs.end()) {
+  if (meant != tensor_specs.end() && !is_derivative(meant->tensor)) {
     known = blocks_of(meant->tensor, Reference::unrestricted);
     if (meant->blocks != SpinBlocks::shared) known.insert(known.begin(), meant->tensor);
   }

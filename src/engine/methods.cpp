@@ -81,10 +81,12 @@ void validate_ccsd(const Options& options) {
   };
   if (!options.solve_ccsd) {
     return refuse_if(options.conv_tol || options.conv_tol_normt || options.max_cycle ||
-                         options.level_shift || !options.triples,
-                     "conv_tol, conv_tol_normt, max_cycle, level_shift and triples are options of "
-                     "CCSD, so they need solve_ccsd");
+                         options.level_shift || !options.triples || options.solve_lambda ||
+                         options.derivatives,
+                     "conv_tol, conv_tol_normt, max_cycle, level_shift, triples, solve_lambda and "
+                     "derivatives are options of CCSD, so they need solve_ccsd");
   }
+  refuse_if(solves_lambda(options), "solve_ccsd does not give Lambda yet");
   const CorrectionSpec& method = method_of(options);
   refuse_if(options.integrals == Integrals::stored,
             "CCSD is solved from the vertex, not from stored integrals");

@@ -48,6 +48,7 @@ void describe(const Calculation& calculation, const Options& options, Report& re
   report.method = options.triples ? method_of(options).name : "";
   report.total_method = options.triples ? method_of(options).total : method_of(options).parent;
   report.solves_ccsd = options.solve_ccsd;
+  report.solves_lambda = solves_lambda(options);
   report.cells = calculation.cells.value_or(1);
   report.program = calculation.program;
   report.molecule = calculation.molecule;

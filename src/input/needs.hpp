@@ -12,8 +12,9 @@ struct Needs {
   /// Those that it cannot do without, but for the integrals or the vertex.
   std::vector<Tensor> roles{Tensor::eps_h, Tensor::eps_p, Tensor::t1, Tensor::t2};
   Integrals integrals = Integrals::automatic;
-  bool solves = false;        ///< For the amplitudes, of which it may take a guess.
-  bool reads_vertex = false;  ///< Even if the integrals are stored ones.
+  bool solves = false;            ///< For the amplitudes, of which it may take a guess.
+  bool reads_vertex = false;      ///< Even if the integrals are stored ones.
+  std::vector<Tensor> results{};  ///< The roles that it can give out.
 
   [[nodiscard]] bool requires_role(Tensor role) const {
     return std::ranges::count(roles, role) > 0;
@@ -23,7 +24,8 @@ struct Needs {
     const Tensor role = role_of(tensor);
     if (role == Tensor::vertex) return integrals != Integrals::stored || reads_vertex;
     if (is_integral(role)) return integrals != Integrals::vertex;
-    if (solves && (is_fock(role) || role == Tensor::t1 || role == Tensor::t2)) return true;
+    if (solves && is_fock(role)) return true;
+    if (is_amplitude(role) && std::ranges::count(results, role) > 0) return true;
     return role == Tensor::fock_ph || is_about_labels(role) || requires_role(role);
   }
 

@@ -13,6 +13,9 @@ class Overlay : public Source {
   [[nodiscard]] Sizes sizes() const override { return under_.sizes(); }
   [[nodiscard]] bool is_physical() const override { return under_.is_physical(); }
   [[nodiscard]] Calculation calculation() const override { return under_.calculation(); }
+  [[nodiscard]] std::span<double> room_for(Tensor tensor) const override {
+    return under_.room_for(tensor);
+  }
   void verify_unchanged() const override { under_.verify_unchanged(); }
 
  protected:

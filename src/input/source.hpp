@@ -56,7 +56,7 @@ class Source {
   /// knows better, the values go by way of `read`.
   virtual void read_on(Device& device, Tensor tensor, const Box& box, double* values);
 
-  /// Where the caller wants a block of the amplitudes that a run solves for, if anywhere.
+  /// Where the caller wants a block of what a run computes, if anywhere.
   [[nodiscard]] virtual std::span<double> room_for(Tensor /*tensor*/) const { return {}; }
 
   /// Throws InputError if what has been read since the source was opened may be of two inputs.

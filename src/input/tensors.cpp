@@ -30,6 +30,7 @@ std::vector<Tensor> blocks_of(Tensor role, Reference reference) {
 std::vector<Tensor> tensors_of(Reference reference) {
   std::vector<Tensor> all;
   for (const TensorSpec& spec : tensor_specs) {
+    if (is_derivative(spec.tensor)) continue;
     for (const Tensor block : blocks_of(spec.tensor, reference)) all.push_back(block);
   }
   return all;

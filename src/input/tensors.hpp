@@ -37,6 +37,8 @@ enum class Tensor : int {
   dressed_hphh,
   dressed_phpp,
   dressed_ppph,
+  d_fock,
+  d_vertex,
 };
 
 /// The spins of a block's electrons; a is α and b is β. Of four indices, the first and the third
@@ -65,7 +67,7 @@ struct TensorSpec {
 };
 
 // clang-format off
-inline constexpr std::array<TensorSpec, 22> tensor_specs{{
+inline constexpr std::array<TensorSpec, 24> tensor_specs{{
   {Tensor::eps_h,    "eps_h",    "i",    SpinBlocks::each,        "EigenEnergies",    "H",    "--ei",    "the occupied orbital energies"},
   {Tensor::eps_p,    "eps_p",    "a",    SpinBlocks::each,        "EigenEnergies",    "P",    "--ea",    "the virtual orbital energies"},
   {Tensor::t1,       "t1",       "ai",   SpinBlocks::each,        "Amplitudes",       "PH",   "--Tph",   "the amplitudes t1"},
@@ -89,6 +91,9 @@ inline constexpr std::array<TensorSpec, 22> tensor_specs{{
   {Tensor::dressed_hphh, "dressed_hphh", "iajk", SpinBlocks::absent, "DressedIntegrals", "HPHH", "", "the dressed integrals <ia|jk>"},
   {Tensor::dressed_phpp, "dressed_phpp", "aibc", SpinBlocks::absent, "DressedIntegrals", "PHPP", "", "the dressed integrals <ai|bc>"},
   {Tensor::dressed_ppph, "dressed_ppph", "abci", SpinBlocks::absent, "DressedIntegrals", "PPPH", "", "the dressed integrals <ab|ci>"},
+
+  {Tensor::d_fock,   "d_fock",   "pq",  SpinBlocks::each, "", "", "", "the derivative by the Fock matrix"},
+  {Tensor::d_vertex, "d_vertex", "Gpq", SpinBlocks::each, "", "", "", "the derivative by the vertex"},
 }};
 // clang-format on
 
@@ -113,7 +118,7 @@ std::string tensor_name(Tensor tensor);
 std::string tensor_description(Tensor tensor);
 /// The tensors that stand for `role` in a run of this reference.
 std::vector<Tensor> blocks_of(Tensor role, Reference reference);
-/// Those of every role.
+/// Those of every role that an input can have.
 std::vector<Tensor> tensors_of(Reference reference);
 
 /// One of the three tensors that a vertex can stand in for.
@@ -124,6 +129,10 @@ constexpr bool is_integral(Tensor tensor) {
 constexpr bool is_amplitude(Tensor tensor) {
   const Tensor role = role_of(tensor);
   return role == Tensor::t1 || role == Tensor::t2 || role == Tensor::l1 || role == Tensor::l2;
+}
+/// These are only ever given out.
+constexpr bool is_derivative(Tensor tensor) {
+  return role_of(tensor) == Tensor::d_fock || role_of(tensor) == Tensor::d_vertex;
 }
 constexpr bool is_energy(Tensor tensor) {
   return role_of(tensor) == Tensor::eps_h || role_of(tensor) == Tensor::eps_p;

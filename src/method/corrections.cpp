@@ -77,8 +77,19 @@ std::vector<const CorrectionSpec*> Corrections::specs() const {
   return all;
 }
 
+bool solves_lambda(const Options& options) {
+  return options.solve_ccsd &&
+         (options.solve_lambda || options.derivatives || method_of(options).singles == Tensor::l1);
+}
+
 Needs needs_of(const Options& options) {
-  if (options.solve_ccsd) return {{Tensor::eps_h, Tensor::eps_p}, Integrals::vertex, true};
+  using enum Tensor;
+  if (options.solve_ccsd) {
+    std::vector results{t1, t2};
+    if (solves_lambda(options)) results.insert(results.end(), {l1, l2});
+    if (options.derivatives) results.insert(results.end(), {d_fock, d_vertex});
+    return {{eps_h, eps_p}, Integrals::vertex, true, false, results};
+  }
   Needs needs{.integrals = options.integrals};
   for (const CorrectionSpec* spec : Corrections::of(options).specs()) {
     std::ranges::copy(spec->own_tensors(), std::back_inserter(needs.roles));

@@ -63,5 +63,7 @@ struct Corrections {
 };
 
 Needs needs_of(const Options& options);
+/// Whether it is asked for, or the method or the derivatives take it.
+bool solves_lambda(const Options& options);
 
 }  // namespace tercet

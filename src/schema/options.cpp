@@ -40,6 +40,8 @@ constexpr auto option_table = std::to_array<OptionSpec>({
   {"conv_tol_normt",     &Options::conv_tol_normt,     {},           all_alike,  ccsd,        "--conv-tol-normt",     positive,   "NORM",    "The largest last residual [5 times that]"},
   {"max_cycle",          &Options::max_cycle,          {1},          all_alike,  ccsd,        "--max-cycle",          plain,      "N",       "Give up after N iterations [100]"},
   {"level_shift",        &Options::level_shift,        {},           all_alike,  ccsd,        "--level-shift",        plain,      "HARTREE", "Widen the gaps by which a step divides [as needed]"},
+  {"solve_lambda",       &Options::solve_lambda,       {},           all_alike,  ccsd,        "--solve-lambda",       turns_on,   "",        "Solve the Lambda equations too, as --method lambda does"},
+  {"derivatives",        &Options::derivatives,        {},           all_alike,  ccsd,        "--derivatives",        turns_on,   "",        "Plan or time the derivatives, which only the library returns"},
   {"backend",            &Options::backend,            {},           all_alike,  machine,     "--backend",            plain,      "",        "auto takes a usable GPU"},
   {"device",             &Options::device,             {0, max_int}, may_differ, machine,     "--device",             plain,      "N",       "The GPU's number [by the rank on the node]"},
   {"transport",          &Options::transport,          {},           all_alike,  machine,     "--transport",          plain,      "",        "auto takes NCCL where each rank has its own GPU"},

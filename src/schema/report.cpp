@@ -96,6 +96,13 @@ constexpr auto result_table = std::to_array<ResultSpec>({
     {FIELD(ccsd_flop), planned},
     {FIELD(ccsd_pool_bytes), planned},
     {FIELD(ccsd_host_bytes), planned},
+    {FIELD(solves_lambda), planned},
+    {FIELD(lambda_converged), measured},
+    {FIELD(lambda_iterations), measured},
+    {FIELD(lambda_residual), measured},
+    {FIELD(lambda_seconds), measured},
+    {FIELD(lambda_pool_bytes), planned},
+    {FIELD(lambda_host_bytes), planned},
 });
 
 #undef FIELD

@@ -29,9 +29,10 @@ std::span<const ResultSpec> result_specs();
 
 /// The member that is called `name`, if it is a number and is set. Of a list, its length.
 std::optional<double> named_number(const Report& report, std::string_view name);
-/// CCSD has run out of iterations, as the last warning says.
+/// CCSD or Λ has run out of iterations, as the last warning says.
 inline bool has_not_converged(const Report& report) {
-  return report.solves_ccsd && !report.ccsd_converged && !report.interrupted;
+  return !report.interrupted && ((report.solves_ccsd && !report.ccsd_converged) ||
+                                 (report.lambda_iterations > 0 && !report.lambda_converged));
 }
 
 using Numbers = std::map<std::string_view, double>;

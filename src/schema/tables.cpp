@@ -24,6 +24,7 @@ std::map<std::string_view, std::vector<Row>> all_tables() {
         {{"word", spec.word}, {"parent", spec.parent}, {"tensors", names_of(spec.own_tensors())}});
   }
   for (const TensorSpec& spec : tensor_specs) {
+    if (is_derivative(spec.tensor)) continue;
     tables["tensors"].push_back(
         {{"name", std::string(spec.name)},
          {"indices", std::string(spec.indices)},
