@@ -21,6 +21,8 @@ namespace passes {
 struct Walk;
 }
 
+struct AdjointPass;
+
 struct DeviceInfo {
   std::string name;
   bool is_gpu = false;
@@ -75,6 +77,7 @@ class Device {
   /// From `allocate_host`'s memory into the device's.
   virtual void upload(std::byte* to, const std::byte* from, Index bytes) { copy(to, from, bytes); }
   virtual void walk(const passes::Walk& walk) = 0;
+  virtual void differentiate(const AdjointPass& pass) = 0;
   [[nodiscard]] virtual bool is_idle() const { return true; }
   virtual void wait() {}
 };

@@ -1,9 +1,13 @@
 libcore_a_SOURCES += \
+  src/backend/adjoint.cpp \
+  src/backend/adjoint.hpp \
+  src/backend/adjoint_pass.hpp \
   src/backend/backend.hpp \
   src/backend/buffer.hpp \
   src/backend/cell.hpp \
   src/backend/task_work.cpp \
   src/backend/task_work.hpp \
+  src/backend/cpu/adjoint.cpp \
   src/backend/cpu/arithmetic.cpp \
   src/backend/cpu/arithmetic.hpp \
   src/backend/cpu/cpu_backend.cpp \
@@ -40,6 +44,7 @@ endif
 
 if WITH_CUDA
 libcore_a_SOURCES += \
+  src/backend/cuda/adjoint.cu \
   src/backend/cuda/context.hpp \
   src/backend/cuda/cublas.cpp \
   src/backend/cuda/cublas.hpp \

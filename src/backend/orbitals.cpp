@@ -9,7 +9,7 @@ OrbitalTable::OrbitalTable(const Layout& layout)
     : no(layout.method().occupied.orbitals()),
       virtuals(layout.padded_virtuals()),
       planes(layout.method().planes()),
-      terms(planes * (layout.method().has_fock ? 2 : 1)) {}
+      terms(planes * (layout.method().has_fock || layout.method().has_adjoint ? 2 : 1)) {}
 
 std::vector<double> tabulate(const Orbitals& orbitals, const Offsets& offsets,
                              const Scales& scales) {
@@ -46,6 +46,7 @@ std::vector<double> tabulate(const Orbitals& orbitals, const Offsets& offsets,
         const bool is_fock = term >= at.planes;
         const int pair_plane = term % at.planes;
         const std::vector<double>& tensor = is_fock ? orbitals.fock : singles;
+        if (tensor.empty()) continue;
         const double sign = plane == 0 && pair_plane == 1 ? -1 : 1;  // i · i
         const double factor = sign * method.singles_factor * scales.products() /
                               (is_fock ? scales.amplitudes : scales.integrals);

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
+#include "backend/operations.hpp"
 #include "plan/offsets.hpp"
 #include "plan/step.hpp"
 
@@ -58,6 +60,11 @@ class VertexWork {
     target[right.at(b, c, band, k - right.occupied.begin(band), full_kappa)] = value;
   }
 
+  /// The reverse of `pack`, for derivatives by a real R: it writes those by the integrals, and adds
+  /// those by t2 to the pair slice that has the later tile first.
+  [[nodiscard]] std::vector<Reorder> unpacking(const double* by_right, double* integrals,
+                                               double* pair) const;
+
  private:
   void add_products(Product real_part, Index naux);
 
@@ -69,7 +76,8 @@ class VertexWork {
   Index exchange_;
   bool has_direct_ = false;
   bool has_exchange_ = false;
-  Index first_pair_ = 0;  ///< Of t2[b,c,l,k] in the pair slice.
+  Index first_pair_ = 0;         ///< Of t2[b,c,l,k] in the pair slice.
+  Index first_turned_pair_ = 0;  ///< Of t2[c,b,k,l] in its own.
   Index pair_count_;
   std::array<Product, 6> products_{};
   std::size_t count_ = 0;

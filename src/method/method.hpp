@@ -17,6 +17,7 @@ struct Recipe {
   bool complex_vertex = false;
   bool full_grid = false;  ///< The vertex gives complex integrals.
   Corrections corrections{};
+  bool has_adjoint = false;  ///< The derivatives of plain, real (T) from a vertex are wanted too.
 
   [[nodiscard]] bool from_vertex() const { return naux > 0; }
   /// Complex numbers are kept as a real and an imaginary plane, so that every GEMM is real.

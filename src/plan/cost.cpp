@@ -94,6 +94,10 @@ double estimated_seconds(const Plan& plan, double tasks) {
   const double speedup = plan.is_exact() ? 1 : device.low_speedup;
   double compute = layout.method().flop() / all_tasks * gemm_slowdown(layout, device, speedup) /
                    (device.flop_rate * speedup);
+  if (layout.method().has_adjoint) {  // Each GEMM has two more, and so has the making of each R.
+    compute = 3 * compute +
+              2 * order_count(layout.method().form) * layout.flop_to_make() / device.flop_rate;
+  }
   double transfer = 0;
   for (const Family family : families) {
     const double misses = misses_per_task(plan, family);

@@ -70,6 +70,12 @@ Index Layout::slice_bytes(Family family, Index b, Index c) const {
   return area(b, c) * lines * m.planes() * bytes;
 }
 
+Index Layout::table_bytes() const {
+  const Index no = method_->occupied.orbitals();
+  const Index singles = no * method_->planes() * method_->planes() * 2;
+  return (no + padded_virtuals() * (1 + singles)) * Index{sizeof(double)};
+}
+
 double Layout::flop(const Task& task) const {
   // Equal tiles hold each triple several times. A closed shell counts its equal indices too.
   const int repeats = 6 / order_count(task.a == task.b, task.b == task.c);

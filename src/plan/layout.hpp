@@ -109,6 +109,8 @@ class Layout {
   [[nodiscard]] int element_bytes(Family family) const {
     return family == Family::vertex ? 8 : packing.element_bytes;
   }
+  /// Room for ε, t1 and the Fock block.
+  [[nodiscard]] Index table_bytes() const;
 
   /// The counted work of a task.
   [[nodiscard]] double flop(const Task& task) const;

@@ -90,6 +90,16 @@ struct Machine {
   bool spills_to_disk = false;  ///< The host tier is a file, of which memory is only a cache.
 
   [[nodiscard]] constexpr Index host_tier() const { return spills_to_disk ? disk : host_memory; }
+  /// As an adjoint uses it. Its tasks add to the same sums, so it takes one at a time, with all
+  /// threads in each general product. No slice moves beside those: CUDA loads a kernel at its first
+  /// launch, which can deadlock beside a waiting NCCL kernel.
+  [[nodiscard]] constexpr Machine for_adjoint() const {
+    Machine machine = *this;
+    machine.overlap = machine.profile.exact.in_panels = false;
+    machine.profile.start_flop *= profile.workers;
+    machine.profile.workers = 1;
+    return machine;
+  }
   /// With the disk for a host tier, if that holds more.
   [[nodiscard]] constexpr Machine at_its_largest() const {
     Machine largest = *this;

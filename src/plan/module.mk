@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
   src/plan/slot_cache.cpp \
   src/plan/slot_cache.hpp \
   src/plan/step.hpp \
+  src/plan/sum_places.cpp \
+  src/plan/sum_places.hpp \
   src/plan/task.hpp \
   src/plan/task_order.cpp \
   src/plan/task_order.hpp \

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "plan/sum_places.hpp"
 #include "plan/task_order.hpp"
 
 namespace tercet {
@@ -41,6 +42,7 @@ class Draft {
       plan_.storage[family].distribution = Distribution(layout, family, machine.ranks);
     }
     plan_.batch = batch_size(layout, machine);
+    if (layout.method().has_adjoint) plan_.sum_bytes = SumPlaces(layout).bytes;
   }
 
   /// The least share that the host tier leaves to the pool.
@@ -53,7 +55,7 @@ class Draft {
   /// Makes both choices, and returns the memory that they take.
   double choose(double share, double reach) {
     plan_.reach = reach;
-    double bytes = 0;
+    double bytes = real(plan_.sum_bytes);
     for (const Family family : families) {
       Storage& storage = plan_.storage[family];
       const Distribution& distribution = storage.distribution;
@@ -105,13 +107,15 @@ class Draft {
     const Layout& layout = plan_.layout;
     const Profile& device = plan_.machine.profile;
     const Method& method = layout.method();
-    const Index no = method.occupied.orbitals();
-    const Index singles = no * method.planes() * method.planes() * 2;
-    const Index orbitals = no + layout.padded_virtuals() * (1 + singles);
     visit(plan_.products, aligned(layout.product_bytes()), device.workers);
-    visit(plan_.orbitals, aligned(real(orbitals) * sizeof(double)), 1);
+    visit(plan_.orbitals, aligned(real(layout.table_bytes())), 1);
     visit(plan_.workspace, real(device.workspace_bytes), 1);
     visit(plan_.spare, real(device.spare_bytes), 1);
+    if (!method.has_adjoint) return;
+    visit(plan_.adjoint_products, aligned(layout.product_bytes()), 1);
+    visit(plan_.adjoint_rights, real(plan_.storage[Family::right].distribution.slot_bytes()),
+          order_count(method.form));
+    visit(plan_.adjoint_energies, aligned(real(plan_.batch) * sizeof(double)), 1);
   }
 
   Plan plan_;

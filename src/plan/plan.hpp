@@ -51,6 +51,11 @@ struct Plan {
   Region orbitals{};  ///< ε, t1 and the Fock block.
   Region workspace{};
   Region spare{};
+  // For an adjoint: the derivatives by the products and by each R of a task, and a step's energies.
+  Region adjoint_products{};
+  Region adjoint_rights{};
+  Region adjoint_energies{};
+  Index sum_bytes = 0;  ///< Of its SumPlaces, which lie beside the pool and outlive it.
   Index pool_bytes = 0;
   Index host_bytes = 0;
 

@@ -113,6 +113,10 @@ bool is_coarse(const Layout& layout, int ranks) {
          layout.usual_flop() > 0.05 * method.flop() / ranks;
 }
 
+Machine suited_to(Methods methods, const Machine& machine) {
+  return methods.front()->has_adjoint ? machine.for_adjoint() : machine;
+}
+
 /// The lower is the better. Where all are coarse, the job is too small for it to matter.
 std::pair<bool, double> rating(const Plans& plans) {
   return {is_coarse(plans.exact.layout, plans.exact.machine.ranks), estimated_seconds(plans)};
@@ -148,7 +152,8 @@ std::vector<Layout> candidates(Methods methods, const Machine& machine,
   return all;
 }
 
-Index least_memory(Methods methods, const Machine& machine, const Constraints& constraints) {
+Index least_memory(Methods methods, Machine machine, const Constraints& constraints) {
+  machine = suited_to(methods, machine);
   double least = real(unlimited_memory);
   for (const Layout& layout : candidates(methods, machine, constraints)) {
     if (buffer_bytes(layout, machine) < least)
@@ -205,7 +210,7 @@ double estimated_sample_seconds(const Plans& mixed) {
 std::optional<Plans> find_plans(Methods methods, const Machine& machine,
                                 const Constraints& constraints) {
   for (const SharedMethod& method : methods) {
-    if (auto plans = best_plans(method, machine, constraints)) return plans;
+    if (auto plans = best_plans(method, suited_to(methods, machine), constraints)) return plans;
   }
   if (machine.disk <= machine.host_tier()) return {};
   return find_plans(methods, machine.at_its_largest(), constraints);  // The last resort.
@@ -227,7 +232,7 @@ Plans make_plans(Methods methods, const Machine& machine, const Constraints& con
 
 int fewest_ranks(Methods methods, Machine machine, const Constraints& constraints) {
   constexpr int most_ranks = 1 << 20;
-  machine = machine.at_its_largest();
+  machine = suited_to(methods, machine).at_its_largest();
   const std::vector<Layout> layouts = candidates(methods, machine, constraints);
   const auto holds = [&](int ranks) {
     machine.ranks = ranks;

@@ -67,6 +67,7 @@ void Schedule::list_needs(const Task& task, bool to_preload) {
       }
     }
     if (q >= r) need(layout.slice(Family::pair, q, r));
+    if (method_.has_adjoint) need(layout.slice(Family::vertex, p));
   }
 }
 
@@ -144,6 +145,9 @@ PlacedTask Schedule::placed(const Task& task) const {
   result.pair = {place(layout.slice(Family::pair, task.b, task.c)),
                  place(layout.slice(Family::pair, task.a, task.c)),
                  place(layout.slice(Family::pair, task.a, task.b))};
+  if (!method_.has_adjoint) return result;
+  const auto vertex = [&](Index tile) { return place(layout.slice(Family::vertex, tile)); };
+  result.vertex = {vertex(task.a), vertex(task.b), vertex(task.c)};
   return result;
 }
 

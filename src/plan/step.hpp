@@ -18,6 +18,7 @@ struct PlacedTask {
   std::array<std::array<Index, 6>, 2> right{};
   /// The pair slices without the first, second and third tile: (b,c), (a,c) and (a,b).
   std::array<Index, 3> pair{};
+  std::array<Index, 3> vertex{};  ///< Of its tiles, if the method has an adjoint.
 };
 
 /// A slice to bring from its owners into a slot.

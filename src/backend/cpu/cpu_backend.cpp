@@ -55,7 +55,7 @@ class CpuBackend final : public Backend {
   }
 
   void compute(const Step& step, const std::function<void()>& meanwhile) override {
-    const blas::Threads one_each(1);
+    const blas::Threads each(plan_.machine.profile.workers == 1 ? plan_.machine.threads : 1);
     in_parallel(std::ssize(step.makes), 1, meanwhile, [&](Index n) { make(step.makes[n]); });
 
     // A task per thread; where a step has too few for that to end evenly, threads share tasks.

@@ -57,6 +57,7 @@ class CpuDevice final : public Device {
     return cpu::dot(x, y, count);
   }
   void walk(const passes::Walk& walk) override { cpu::walk(walk); }
+  void differentiate(const AdjointPass& pass) override { cpu::differentiate(pass); }
 
   [[nodiscard]] const cpu::Kernels& kernels() const { return kernels_; }
 

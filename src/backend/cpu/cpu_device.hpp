@@ -13,5 +13,6 @@ std::unique_ptr<Device> open_with(const Kernels& kernels);
 const Kernels& kernels_of(const Device& device);
 
 void walk(const passes::Walk& walk);
+void differentiate(const AdjointPass& pass);
 
 }  // namespace tercet::cpu

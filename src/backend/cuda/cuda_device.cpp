@@ -137,6 +137,9 @@ class CudaDevice final : public Device {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, arithmetic_.get()));
   }
   void walk(const passes::Walk& walk) override { cuda::launch_walk(walk, arithmetic_.get()); }
+  void differentiate(const AdjointPass& pass) override {
+    cuda::launch_adjoint(pass, arithmetic_.get());
+  }
 
   [[nodiscard]] bool is_idle() const override { return cuda::is_idle(arithmetic_.get()); }
   void wait() override { check(cudaStreamSynchronize(arithmetic_.get())); }

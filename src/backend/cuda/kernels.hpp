@@ -6,14 +6,11 @@
 #include <span>
 
 #include "backend/cell.hpp"
+#include "backend/device.hpp"
 #include "backend/orbitals.hpp"
 #include "backend/packet.hpp"
 #include "backend/profiles.hpp"
 #include "backend/vertex.hpp"
-
-namespace tercet::passes {
-struct Walk;
-}
 
 // The launchers of our kernels, for Element = double and __half.
 namespace tercet::cuda {
@@ -56,6 +53,7 @@ void launch_pack(const VertexWork& work, const double* integrals, double scale, 
                  cudaStream_t stream);
 
 void launch_walk(const passes::Walk& walk, cudaStream_t stream);
+void launch_adjoint(const AdjointPass& pass, cudaStream_t stream);
 
 /// Throws DeviceError if this build has no code for the current GPU.
 void check_kernels_load();

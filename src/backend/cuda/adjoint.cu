@@ -1,0 +1,41 @@
+#include "backend/adjoint_pass.hpp"
+#include "backend/cuda/kernels.hpp"
+#include "backend/cuda/runtime.hpp"
+
+namespace tercet::cuda {
+namespace {
+
+/// A thread for each point of a cube.
+struct Block {
+  static constexpr int size = gpu_granule * gpu_granule * gpu_granule;
+  __device__ static int first() { return static_cast<int>(threadIdx.x % size); }
+  __device__ static void wait() { __syncthreads(); }
+  __device__ static void add(double& sum, double value) {
+    if (value != 0) atomicAdd(&sum, value);
+  }
+};
+
+template <Form F>
+__global__ void __launch_bounds__(Block::size, 2)
+    adjoint_kernel(const __grid_constant__ AdjointPass pass) {
+  extern __shared__ double memory[];
+  reinterpret_cast<AdjointCube<F, gpu_granule>*>(memory)->run(pass, blockIdx.x, Block{});
+}
+
+template <Form F>
+void launch(const AdjointPass& pass, cudaStream_t stream) {
+  constexpr int bytes = sizeof(AdjointCube<F, gpu_granule>);
+  check(
+      cudaFuncSetAttribute(adjoint_kernel<F>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  adjoint_kernel<F><<<narrow(pass.items()), Block::size, bytes, stream>>>(pass);
+  check(cudaGetLastError());
+}
+
+}  // namespace
+
+void launch_adjoint(const AdjointPass& pass, cudaStream_t stream) {
+  (pass.form == Form::closed_shell ? launch<Form::closed_shell>
+                                   : launch<Form::antisymmetric>)(pass, stream);
+}
+
+}  // namespace tercet::cuda
