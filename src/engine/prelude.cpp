@@ -12,7 +12,8 @@ Prelude::Prelude(const Source& source, const Options& options, const Labels& lab
     left.memory -= plan.arrangement->results.pool;
     (plan.spills_to_disk ? left.disk : left.host_memory) -= plan.arrangement->results.host;
   };
-  if (options.solve_ccsd) hold_results(ccsd.emplace(solver::plan_ccsd(source, labels, left)));
+  if (options.solve_ccsd)
+    hold_results(ccsd.emplace(solver::plan_ccsd(source, labels, left, options.precision)));
   if (makes_intermediates(source, options))
     hold_results(solver::plan_intermediates(source, labels, left));
 }

@@ -116,21 +116,18 @@ double Ccsd::dot(const theory::Amplitudes& x, const theory::Amplitudes& y) {
 
 std::optional<Ccsd::Outcome> Ccsd::iterate(bool is_low, const std::function<bool()>& should_stop) {
   const profile::Range range("CCSD iteration");
-  if (std::exchange(is_low_, is_low) != is_low) {
-    residuals_ = workspace_.prepare(x_.residuals, is_low);
-    diis_.clear();
-  }
+  const auto [routine, rounding] = residuals_.choose(is_low, last_step_);
   const double plain = energy();
-  for (const tensor::Executor::Routine::Row& row : residuals_.rows) {
+  for (const tensor::Executor::Routine::Row& row : routine.rows) {
     if (should_stop()) return {};
     workspace_.run(row);
   }
   const double added = spins_ * workspace_.dot(x_.t.singles, x_.r.singles) +
                        spins_ * spins_ / 4 * workspace_.dot(x_.u, x_.r.doubles);
   workspace_.run(step_);
-  const Outcome outcome{plain + added, std::sqrt(dot(x_.r, x_.r))};
-  if (std::isfinite(outcome.step)) extrapolate();
-  return outcome;
+  last_step_ = std::sqrt(dot(x_.r, x_.r));
+  if (std::isfinite(last_step_)) extrapolate();
+  return Outcome{plain + added, last_step_ + rounding};
 }
 
 void Ccsd::extrapolate() {

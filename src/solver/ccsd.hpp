@@ -8,6 +8,7 @@
 #include "solver/ccsd_plan.hpp"
 #include "solver/computed.hpp"
 #include "solver/diis.hpp"
+#include "solver/residuals.hpp"
 
 namespace tercet::solver {
 
@@ -18,7 +19,7 @@ class Ccsd {
   struct Outcome {
     /// Of the amplitudes before the step, with their residual added in, which converges sooner.
     double energy;
-    double step;  ///< The norm of the Jacobi step.
+    double step;  ///< The norm of the Jacobi step, and what the increments may have left in it.
   };
 
   /// Reads the vertex, and makes the integrals that last. All arguments must outlive it.
@@ -47,8 +48,7 @@ class Ccsd {
   double norm() { return std::sqrt(dot(x_.t, x_.t)); }
   double t1_diagnostic();
 
-  /// Nothing, with the amplitudes as they were, once `should_stop` says so. A change of precision
-  /// forgets the earlier steps.
+  /// Nothing, with the amplitudes as they were, once `should_stop` says so.
   std::optional<Outcome> iterate(bool is_low, const std::function<bool()>& should_stop);
 
   /// The source with a copy of the amplitudes as they are. It may outlive this object.
@@ -69,8 +69,9 @@ class Ccsd {
   std::shared_ptr<Computed> results_;
   Pool pool_;
   Workspace workspace_;
-  tensor::Executor::Routine energy_, step_, residuals_;
-  std::optional<bool> is_low_;  ///< Of `residuals_`.
+  tensor::Executor::Routine energy_, step_;
+  Residuals residuals_{x_.residuals, plan_.increments, x_.t.doubles, spins_ / 4, workspace_};
+  double last_step_ = 0;
   Diis diis_;
 };
 

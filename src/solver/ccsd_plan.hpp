@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "solver/planning.hpp"
+#include "tensor/increments.hpp"
 #include "theory/ccsd.hpp"
 
 namespace tercet::solver {
@@ -11,6 +14,8 @@ struct CcsdPlan : Planned {
   theory::Amplitudes result;
   /// For each slot of DIIS, the amplitudes after a step, and that step.
   std::vector<theory::Amplitudes> trials{}, steps{};
+  /// Of the residuals, in mixed precision if there is room.
+  std::optional<tensor::Increments> increments{};
 
   /// The work that an iteration executes, on all ranks together.
   [[nodiscard]] double flop() const;
@@ -20,6 +25,7 @@ struct CcsdPlan : Planned {
 bool has_complex_amplitudes(const Source& source);
 
 /// Throws MemoryError.
-CcsdPlan plan_ccsd(const Source& source, const Labels& labels, const Machine& machine);
+CcsdPlan plan_ccsd(const Source& source, const Labels& labels, const Machine& machine,
+                   Precision precision);
 
 }  // namespace tercet::solver

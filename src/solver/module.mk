@@ -11,6 +11,8 @@ libcore_a_SOURCES += \
   src/solver/intermediates.hpp \
   src/solver/planning.cpp \
   src/solver/planning.hpp \
+  src/solver/residuals.cpp \
+  src/solver/residuals.hpp \
   src/solver/steering.hpp \
   src/solver/vertex_integrals.cpp \
   src/solver/vertex_integrals.hpp \

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "solver/residuals.hpp"
 #include "tercet/options.hpp"
 #include "tercet/report.hpp"
 
@@ -41,7 +42,6 @@ class Steering {
   /// `norm` is that of the amplitudes.
   Turn after(const Iteration& last, double norm) {
     constexpr double diverged = 100;
-    constexpr double low_rounding = 3e-4;  // Of the norm: what TF32 leaves in a step.
     constexpr int patience = 10;
     const bool has_gained = last.residual < 0.8 * best_;
     since_best_ = has_gained ? 0 : since_best_ + 1;
@@ -49,7 +49,7 @@ class Steering {
 
     if (!(last.residual < diverged)) return shift_more(), Turn::start_anew;
     if (since_best_ >= patience) return shift_more(), Turn::shift;
-    if (last.residual < std::max(low_rounding * norm, step_limit_) || since_best_ >= 3)
+    if (!outweighs_rounding(last.residual, norm) || last.residual < step_limit_ || since_best_ >= 3)
       is_low = false;
     return Turn::go_on;
   }

@@ -73,7 +73,7 @@ Arrangement::Arrangement(const Program& program, const Machine& machine) {
   for (const Table& table : program.tables) {
     const int end = row + narrow(std::ssize(table));
     std::map<BlockTensor, std::pair<int, int>> lives;
-    for (const auto& [result, write, value] : table) {
+    for (const auto& [result, write, value, is_low] : table) {
       leave_panels(value, result.letters);
       const auto use = [&](const BlockTensor& tensor, int until) {
         ++tenant_of(tensor).uses;

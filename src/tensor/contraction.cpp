@@ -60,6 +60,9 @@ const std::string& BlockTensor::letters() const { return node_->letters; }
 const Expression* BlockTensor::definition() const {
   return node_->definition ? &*node_->definition : nullptr;
 }
+BlockTensor BlockTensor::alike(const std::string& suffix) const {
+  return {name() + "_" + suffix, node_->shape};
+}
 Indexed BlockTensor::operator()(std::string letters) const {
   return Term{*this, std::move(letters)};
 }
@@ -72,6 +75,12 @@ Contraction::Contraction(Term written, Write how, Expression expression)
       divides_by_made || std::ranges::count(value.operands(), result.tensor) > 0) {
     throw Error("not a contraction: " + text());
   }
+}
+
+bool Contraction::is_costly() const {
+  std::size_t letters = result.letters.size();
+  for (const Term& term : value.terms) letters += term.letters.size();
+  return letters == 12;  // Each stands twice.
 }
 
 std::string Contraction::text() const {

@@ -31,6 +31,9 @@ class BlockTensor {
   /// What its definition calls its indices.
   [[nodiscard]] const std::string& letters() const;
 
+  /// A new stored tensor of its shape, whose name ends in `suffix`.
+  [[nodiscard]] BlockTensor alike(const std::string& suffix) const;
+
   Indexed operator()(std::string letters) const;
   // NOLINTNEXTLINE(modernize-use-nullptr)
   friend auto operator<=>(const BlockTensor&, const BlockTensor&) = default;
@@ -64,7 +67,10 @@ struct Contraction {
   Term result;
   Write write;
   Expression value;
+  bool is_low = false;  ///< It is so small a part that it always runs in low precision.
 
+  /// Whether it is a product of six indices.
+  [[nodiscard]] bool is_costly() const;
   /// As it was written, without its factor.
   [[nodiscard]] std::string text() const;
 };

@@ -96,12 +96,10 @@ Executor::Routine Executor::prepare(const Table& table, bool is_low) {
   Routine routine;
   for (const Contraction& contraction : table) {
     const Term& result = contraction.result;
-    std::size_t letters = result.letters.size();
-    for (const Term& term : contraction.value.terms) letters += term.letters.size();
-    const bool is_costly = letters == 12;  // Each stands twice.
     routine.rows.push_back(row_of(contraction.text(), [&] {
       return schedule_.steps(contraction.value, result.letters, own_blocks(result.tensor),
-                             contraction.write, is_low && is_costly);
+                             contraction.write,
+                             contraction.is_low || (is_low && contraction.is_costly()));
     }));
     for (const Schedule::Step& step : routine.rows.back().steps) {
       for (const Schedule::Operation& operation : step.operations) {

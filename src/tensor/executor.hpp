@@ -40,7 +40,7 @@ class Executor {
   Executor(const Arrangement& arrangement, std::array<Memory, 2> memory, Device& device,
            Transport* transport, const Communicator& comm);
 
-  /// With `is_low`, the products of six indices, which cost the most, are in low precision.
+  /// With `is_low`, the costly products are in low precision.
   [[nodiscard]] Routine prepare(const Table& table, bool is_low = false);
   /// It may return before the device is done.
   void run(const Routine::Row& row);

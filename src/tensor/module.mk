@@ -5,6 +5,8 @@ libcore_a_SOURCES += \
   src/tensor/contraction.hpp \
   src/tensor/executor.cpp \
   src/tensor/executor.hpp \
+  src/tensor/increments.cpp \
+  src/tensor/increments.hpp \
   src/tensor/matrices.cpp \
   src/tensor/matrices.hpp \
   src/tensor/multiplication.cpp \

@@ -127,7 +127,7 @@ struct Terms {
     }
     // Integrals that are to last cannot hold t1, whose terms then cost one more ring.
     const Vertex& bare = ccsd.vertex;
-    const BlockTensor vvvv = integral("vvvv", "acbd", bare, true, {"bdac"}, {"cabd"});
+    const BlockTensor vvvv = integral("vvvv", "acbd", bare, stored >= Stored::vvvv, {"bdac"}, {"cabd"});
     const BlockTensor vvov = integral("vvov", "ackd", bare, stored == Stored::both, {}, {"cakd"});
     const BlockTensor half = x.tensor("half", "aikj", x.is_closed_shell() ? Traits{} : Traits{{"-ajki"}});
     return joined({holes, {
@@ -196,11 +196,21 @@ Ccsd::Ccsd(const Indices& x, Stored stored)
                       terms.ladders(stored), terms.symmetrised()});
 
   Traits even = of_doubles(x);
-  for (std::string& order : even.symmetries) std::erase(order, '-');
+  // Rounding breaks a symmetry within a block, and the equations would hardly restore it.
+  const BlockTensor image = r.doubles.alike("image");
+  double images = 1;
+  for (std::string& order : even.symmetries) {
+    const double sign = std::erase(order, '-') > 0 ? -1 : 1;
+    step = joined(
+        {step, {image("aibj") = sign * r.doubles(order), r.doubles("aibj") += image("aibj")}});
+    images *= 2;
+  }
   even.is_real = true;
   const BlockTensor d2 = x.tensor("d2", "aibj", even);
-  step = {r.singles("ai") /= gaps("ai"), d2("aibj") = gaps("ai") * ones("bj"),
-          d2("aibj") += ones("ai") * gaps("bj"), r.doubles("aibj") /= d2("aibj")};
+  step =
+      joined({step,
+              {r.singles("ai") /= gaps("ai"), d2("aibj") = images * gaps("ai") * ones("bj"),
+               d2("aibj") += images * ones("ai") * gaps("bj"), r.doubles("aibj") /= d2("aibj")}});
 }
 
 }  // namespace tercet::theory

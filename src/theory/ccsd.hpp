@@ -24,8 +24,8 @@ struct Fock {
 };
 
 /// Which of the integrals with three or four virtual indices are made once. The rest are made in
-/// every iteration, a tile at a time.
-enum class Stored { none, vvvv, both };
+/// every iteration, a tile at a time. With `none` they hold t1, and otherwise they never change.
+enum class Stored { none, none_but_constant, vvvv, both };
 
 /// CCSD with t1 folded into the vertex and the Fock matrix, which leaves the equations of CCD:
 /// Koch, Christiansen, Kobayashi, Jørgensen and Helgaker, Chem. Phys. Lett. 228, 233 (1994).

@@ -76,6 +76,11 @@ void check_triples_after_ccsd(const Options& options) {
 
 TERCET_BACKEND_CASE(the_amplitudes_satisfy_the_definition_of_ccsd) { check_definition(options); }
 
+TERCET_BACKEND_CASE(mixed_precision_converges_to_the_same_amplitudes) {
+  options.precision = Precision::mixed;
+  check_definition(options);
+}
+
 TERCET_BACKEND_CASE(the_triples_take_the_amplitudes_where_they_lie) {
   check_triples_after_ccsd(options);
 }

@@ -8,6 +8,7 @@
 #include "engine/fixture.hpp"
 #include "input/box_walk.hpp"
 #include "tensor/executor.hpp"
+#include "tensor/increments.hpp"
 #include "tensor/matrices.hpp"
 #include "tercet/error.hpp"
 
@@ -320,6 +321,20 @@ BOOST_AUTO_TEST_CASE(the_cost_counts_symmetry_and_what_is_made) {
                                                       std::array{Symmetry{{1, 0, 2, 3}}}));
   BOOST_TEST(flop(half("ab") = x("ac") * x("bc")) == 2 * (10 * 4) * 8);
   BOOST_TEST(flop(x("ab") = made("ac") * half("cb")) == 2 * 64 * 8 + 2 * 64 * 5);
+}
+
+BOOST_AUTO_TEST_CASE(only_a_change_times_a_constant_is_multiplied_in_low_precision) {
+  const auto v = std::make_shared<const Axis>(4, 2);
+  const auto shape = std::make_shared<Shape>(std::vector{v, v, v, v}, false);
+  const BlockTensor c("c", shape), t("t", shape), x("x", shape), r("r", shape);
+  const Increments split({x("abij") = c("abcd") * t("cdij"), r("abij") = x("abcd") * c("cdij"),
+                          r("abij") += t("abcd") * t("cdij")},
+                         {c});
+  std::vector<std::string> low;
+  for (const Contraction& row : joined({split.at_anchor, split.from_anchor})) {
+    if (row.is_low) low.push_back(row.text());
+  }
+  BOOST_TEST(low == std::vector<std::string>{"x[abij] += c[abcd] t_change[cdij]"});
 }
 
 BOOST_AUTO_TEST_CASE(tensors_that_never_live_together_share_their_room) {
