@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+  src/tensor/adjoint.cpp \
+  src/tensor/adjoint.hpp \
   src/tensor/arrangement.cpp \
   src/tensor/arrangement.hpp \
   src/tensor/contraction.cpp \

@@ -60,6 +60,12 @@ class Shape {
   [[nodiscard]] Index elements(const Block& block) const;
   [[nodiscard]] Index largest_block_bytes() const;
 
+  /// The identity first.
+  [[nodiscard]] std::span<const Symmetry> symmetries() const { return symmetries_; }
+  /// The same blocks, with the symmetries that these generate.
+  [[nodiscard]] std::shared_ptr<const Shape> with_only(std::span<const Symmetry> generators) const {
+    return std::make_shared<Shape>(axes, planes == 2, rule_, generators);
+  }
   /// The stored block that stands for this one, and the symmetry that leads there.
   [[nodiscard]] std::pair<Block, Symmetry> image(const Block& block) const;
   /// How many blocks a stored one stands for.

@@ -7,6 +7,7 @@
 #include "context/context.hpp"
 #include "engine/fixture.hpp"
 #include "input/box_walk.hpp"
+#include "tensor/adjoint.hpp"
 #include "tensor/executor.hpp"
 #include "tensor/increments.hpp"
 #include "tensor/matrices.hpp"
@@ -91,6 +92,30 @@ class Trial {
   }
 
   Index pick(Index count) { return static_cast<Index>(random_() % count); }
+
+  /// Starts the result from an input, squares it, and writes it again. Returns the square.
+  BlockTensor lengthen() {
+    const auto [result, letters, is_conjugated] = table.front().result;
+    Plain& start = *std::ranges::find(inputs, result, &Plain::tensor) = another(result);
+    std::string other = letters;
+    std::string pair;
+    if (!letters.empty()) {
+      kinds_[other[0] = 'z'] = kinds_[letters[0]];
+      pair = {letters[0], 'z'};
+    }
+    const BlockTensor square("s", random_shape(pair, false).first);
+    table.insert(table.begin(), result(letters) = start.tensor(letters));
+    table.push_back(square(pair) = Expression{{{result, letters}, {result, other, pick(2) == 0}}});
+    table.emplace_back(Term{result, letters}, pick(2) == 0 ? Write::add : Write::assign,
+                       0.5 * start.tensor(letters));
+    return square;
+  }
+
+  /// Random values of the same shape.
+  Plain another(const BlockTensor& like) {
+    const std::span all = like.shape().symmetries();
+    return fill(like.alike("other"), all.size() > 1 ? std::optional(all[1]) : std::nullopt);
+  }
 
   Table table;
   std::vector<Plain> inputs;
@@ -239,29 +264,44 @@ class Staging {
   Buffer buffer_;
 };
 
-void try_seed(int seed, Context& context) {
-  Trial trial(seed);
-  Program program{{trial.table}};
-  for (const Plain& input : trial.inputs) program.kept.push_back(input.tensor);
-  Machine machine = context.machine();
-  // Ample room, the least, the least with a host tier, and a little more than that.
-  const Index room = trial.pick(4);
-  machine.host_memory = room >= 2 ? GiB : 0;
-  machine.memory = 0;
-  machine.memory = room == 0
-                       ? 16 * MiB
-                       : Arrangement(program, machine).least_memory + (room == 3 ? 16 * KiB : 0);
-  const Arrangement arrangement(program, machine);
-  BOOST_TEST_REQUIRE(arrangement.fits);
-  BOOST_TEST_REQUIRE(arrangement.working.pool <= machine.memory);
-  const Pool pool = context.take(arrangement.working.pool, arrangement.working.host);
-  Executor executor(arrangement, {pool.memory()}, context.device(), &context.transport(),
-                    context.comm());
-  for (const Plain& input : trial.inputs) {
-    const Staging staging(context.device(), input);
-    executor.write(input.tensor, staging.window);
-    context.device().wait();
+/// A trial's program on the device, with its inputs in place.
+struct Running {
+  Running(Trial& trial, Program program, Context& context)
+      : arrangement(arrange(trial, std::move(program), context.machine())),
+        pool(context.take(arrangement.working.pool, arrangement.working.host)),
+        executor(arrangement, {pool.memory()}, context.device(), &context.transport(),
+                 context.comm()) {
+    for (const Plain& input : trial.inputs) {
+      const Staging staging(context.device(), input);
+      executor.write(input.tensor, staging.window);
+      context.device().wait();
+    }
   }
+
+  static Arrangement arrange(Trial& trial, Program program, Machine machine) {
+    for (const Plain& input : trial.inputs) program.kept.push_back(input.tensor);
+    // Ample room, the least, the least with a host tier, and a little more than that.
+    const Index room = trial.pick(4);
+    machine.host_memory = room >= 2 ? GiB : 0;
+    machine.memory = 0;
+    machine.memory = room == 0
+                         ? 16 * MiB
+                         : Arrangement(program, machine).least_memory + (room == 3 ? 16 * KiB : 0);
+    Arrangement arrangement(program, machine);
+    BOOST_TEST_REQUIRE(arrangement.fits);
+    BOOST_TEST_REQUIRE(arrangement.working.pool <= machine.memory);
+    return arrangement;
+  }
+
+  Arrangement arrangement;
+  Pool pool;
+  Executor executor;
+};
+
+void try_contraction(int seed, Context& context) {
+  Trial trial(seed);
+  Running running(trial, {{trial.table}}, context);
+  Executor& executor = running.executor;
   const bool is_low = trial.pick(3) == 0;
   executor.run(executor.prepare(trial.table, is_low));
 
@@ -283,7 +323,60 @@ void try_seed(int seed, Context& context) {
                1e-12 * (norm + 1));
 }
 
-void try_seeds(const Options& options, int count) {
+void try_adjoint(int seed, Context& context) {
+  Trial trial(seed);
+  const BlockTensor square = trial.lengthen();
+  const BlockTensor result = trial.table.front().result.tensor;
+  const auto whole = [](const BlockTensor& x) {
+    return x(std::string("abcd").substr(0, x.shape().axes.size()));
+  };
+  // Most inputs move along a direction. Their adjoints start with values, to be added to.
+  constexpr double step = 1e-6;
+  Program program{{trial.table}, {result, square}};
+  Adjoint::Inputs adjoints;
+  std::vector<std::pair<BlockTensor, BlockTensor>> directions;
+  Table up;
+  Table down;
+  for (const Plain& input : std::vector(trial.inputs)) {
+    if (trial.pick(4) == 0) continue;
+    const BlockTensor direction = trial.inputs.emplace_back(trial.another(input.tensor)).tensor;
+    const BlockTensor adjoint = trial.inputs.emplace_back(trial.another(input.tensor)).tensor;
+    adjoints.emplace(input.tensor, adjoint);
+    directions.emplace_back(direction, adjoint);
+    up.push_back(whole(input.tensor) += step * whole(direction));
+    down.push_back(whole(input.tensor) -= 2 * step * whole(direction));
+  }
+  const bool is_large = trial.pick(3) == 0;
+  Adjoint rule(trial.table, [&](const BlockTensor& x) { return is_large && x == result; });
+  const std::vector<BlockTensor> weighed{result, square};
+  std::vector<Expression> number;
+  for (const BlockTensor& x : weighed) number.push_back(1 * conj(whole(x)) * whole(x));
+  const Table reverse = rule.reverse(number, adjoints);
+  program.tables.insert(program.tables.end(), {rule.forward(), reverse, up, down});
+  program.kept.insert(program.kept.end(), rule.saved().begin(), rule.saved().end());
+
+  Running running(trial, program, context);
+  Executor& executor = running.executor;
+  const auto along_directions = [&] {
+    double sum = 0;
+    for (const auto& [direction, adjoint] : directions) sum += executor.dot(adjoint, direction);
+    return sum;
+  };
+  const auto number_after = [&](const Table& move) {
+    executor.run(joined({move, trial.table}));
+    return executor.dot(result, result) + executor.dot(square, square);
+  };
+  const double before = along_directions();
+  executor.run(joined({rule.forward(), reverse}));
+  const double slope = along_directions() - before;
+  const double above = number_after(up);
+  const double below = number_after(down);
+  // Rounding over the step.
+  BOOST_TEST(std::abs((above - below) / (2 * step) - slope) <= 1e-8 * (1 + above + std::abs(slope)),
+             trial.table[1].text());
+}
+
+void try_seeds(const Options& options, int count, void (*try_seed)(int, Context&)) {
   const Communicator comm(MPI_COMM_WORLD, 120);
   Context context(options, comm, [](const std::string&) {});
   for (int seed = 0; seed < count / comm.size(); ++seed) {
@@ -293,10 +386,17 @@ void try_seeds(const Options& options, int count) {
 
 }  // namespace
 
-TERCET_BACKEND_CASE(random_contractions_agree_with_plain_loops) { try_seeds(options, 300); }
+TERCET_BACKEND_CASE(random_contractions_agree_with_plain_loops) {
+  try_seeds(options, 300, try_contraction);
+}
+
+TERCET_BACKEND_CASE(random_adjoints_agree_with_finite_differences) {
+  try_seeds(options, 90, try_adjoint);
+}
 
 BOOST_AUTO_TEST_CASE(random_contractions_agree_with_plain_loops_over_nccl_on_a_gpu) {
-  if (const auto options = test::on_gpu(TransportChoice::nccl)) try_seeds(*options, 90);
+  if (const auto options = test::on_gpu(TransportChoice::nccl))
+    try_seeds(*options, 90, try_contraction);
 }
 
 BOOST_AUTO_TEST_CASE(a_row_whose_letters_do_not_pair_up_is_refused) {
