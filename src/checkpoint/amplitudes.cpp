@@ -54,11 +54,10 @@ struct Piece {
   std::vector<double> values;
 
   /// Leaves no numbers at the end of the file.
-  void get(Reader& in, const Sizes& sizes, Index planes) {
+  void get(Reader& in, std::span<const Tensor> known, const Sizes& sizes, Index planes) {
     numbers.clear();
     const Word number = in.get();
     if (number == no_more_pieces) return in.check_seal("end");
-    const std::vector known = blocks_of(std::array{Tensor::t1, Tensor::t2}, sizes.reference);
     const auto tensor = std::ranges::find(known, number, [](Tensor x) { return Word(x); });
     if (tensor == known.end()) damaged("it has a piece of the unknown tensor {}", number);
     const Axes all = extents(*tensor, sizes);
@@ -98,11 +97,9 @@ struct Piece {
 
 }  // namespace
 
-AmplitudeCheckpointer::AmplitudeCheckpointer(const Options& options, const JobIdentity& job,
+AmplitudeCheckpointer::AmplitudeCheckpointer(const Options& options, const Subject& subject,
                                              const Communicator& comm, const Warn& warn)
-    : subject_{.job = job, .is_ccsd = true},
-      comm_(comm),
-      is_enabled_(checkpoint::is_enabled(options)) {
+    : subject_(subject), comm_(comm), is_enabled_(checkpoint::is_enabled(options)) {
   if (!is_enabled_) return;
   saver_.warn = warn;
   saver_.interval = options.checkpoint_seconds;
@@ -128,7 +125,8 @@ void AmplitudeCheckpointer::open(const Options& options) {
       return {};
     }
   };
-  const std::string path = options.checkpoint_path.empty() ? "" : options.checkpoint_path + ".ccsd";
+  const std::string path =
+      options.checkpoint_path.empty() ? "" : options.checkpoint_path + subject_.ending();
   Claim claimed = claim(path, subject_, true, iterations, saver_.warn);
   saver_.file = std::move(claimed.own);
   const std::optional<File>& best = claimed.locked ? claimed.locked : saver_.file;
@@ -151,8 +149,11 @@ void AmplitudeCheckpointer::refuse(std::string_view phrase) const {
 
 std::optional<State> AmplitudeCheckpointer::restore(const Sizes& sizes, const Visit& take) {
   const TensorInfo info{holder_, subject_.job.is_complex};
+  using enum Tensor;
+  const std::vector known =
+      blocks_of(subject_.is_lambda() ? std::array{l1, l2} : std::array{t1, t2}, sizes.reference);
   for (Piece piece; saved_;) {
-    on_root([&] { piece.get(in_, sizes, planes_of(info)); });
+    on_root([&] { piece.get(in_, known, sizes, planes_of(info)); });
     comm_.broadcast(piece.numbers, resuming);
     if (piece.numbers.empty()) break;
     comm_.broadcast(piece.values, resuming);

@@ -10,7 +10,7 @@
 
 namespace tercet {
 
-/// Keeps CCSD's amplitudes in a file beside the job's other checkpoint, in pieces that name their
+/// Keeps t or Λ in a file beside the job's other checkpoint, in pieces that name their
 /// orbitals, so that any number of ranks can take them. Rank 0 alone touches the file. With
 /// checkpoints off, it does nothing.
 class AmplitudeCheckpointer {
@@ -24,8 +24,8 @@ class AmplitudeCheckpointer {
   };
 
   /// Claims the file. Collective. Throws InputError if it is damaged, or of another job.
-  AmplitudeCheckpointer(const Options& options, const JobIdentity& job, const Communicator& comm,
-                        const checkpoint::Warn& warn);
+  AmplitudeCheckpointer(const Options& options, const checkpoint::Subject& subject,
+                        const Communicator& comm, const checkpoint::Warn& warn);
 
   /// Shows the saved amplitudes to all ranks, if there are any. Collective, and once.
   std::optional<State> restore(const Sizes& sizes, const Visit& take);

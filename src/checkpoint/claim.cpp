@@ -66,7 +66,7 @@ bool take(File& file, const Stopwatch& waited, const Warn& warn) {
 
 std::vector<std::string> names_for(const std::string& path, const Subject& subject) {
   const std::string stem = fmt::format("tercet-{:016x}", digest(subject));
-  const std::string ending = subject.is_ccsd ? ".ccsd" : ".checkpoint";
+  const std::string ending = subject.ending();
   std::vector<std::string> names{path.empty() ? stem + ending : path};
   for (int n = 2; n <= most_holders; ++n) {
     names.push_back(path.empty() ? fmt::format("{}-{}{}", stem, n, ending)

@@ -15,7 +15,12 @@ struct Subject {
   JobIdentity job;
   Corrections corrections{};
   bool mixed = false;
-  bool is_ccsd = false;  ///< Its file holds amplitudes, and no tasks.
+  bool is_ccsd = false;  ///< Its file holds amplitudes, and no tasks: those of Λ for Λ-(T).
+
+  [[nodiscard]] bool is_lambda() const { return corrections.first == Correction::lambda; }
+  [[nodiscard]] const char* ending() const {
+    return !is_ccsd ? ".checkpoint" : is_lambda() ? ".lambda" : ".ccsd";
+  }
 };
 
 struct Contents {

@@ -167,13 +167,16 @@ Findings energies_of(Source& source, const OrbitalInput& input, bool from_vertex
   return findings;
 }
 
-void judge_record(const Calculation& recorded, Findings& findings) {
+void judge_record(const Calculation& recorded, Findings& findings, bool is_solved) {
   constexpr double rounding = 1e-7;  // Of a number that was copied from a log.
+  constexpr double loose = 1e-5;     // What the other program's convergence may have left.
   if (!recorded.energy_ccsd || !findings.energy_ccsd) return;
   const double found =
       *findings.energy_ccsd - (recorded.ccsd_has_fock_term ? 0 : findings.energy_fock.value_or(0));
-  if (std::abs(*recorded.energy_ccsd - found) <= recorded.ccsd_tolerance.value_or(rounding)) return;
-  if (recorded.ccsd_tolerance) {
+  const double limit =
+      is_solved ? loose + findings.ccsd_error : recorded.ccsd_tolerance.value_or(rounding);
+  if (std::abs(*recorded.energy_ccsd - found) <= limit) return;
+  if (recorded.ccsd_tolerance && !is_solved) {
     throw InputError(fmt::format(
         "the amplitudes do not belong to the integrals: together they give a correlation energy of "
         "{:.10f} Hartree, but the calculation records {:.10f}. If the geometry, the orbitals or "
@@ -183,8 +186,11 @@ void judge_record(const Calculation& recorded, Findings& findings) {
   }
   findings.warnings.push_back(fmt::format(
       "the tensors give a correlation energy of {:.10f} Hartree, but Calculation.yaml records "
-      "{:.10f}; check that all files come from one run, and that --method is that run's",
-      found, *recorded.energy_ccsd));
+      "{:.10f}; {}",
+      found, *recorded.energy_ccsd,
+      is_solved ? "if it is of a cell or of orbitals that are not canonical, check that the input "
+                  "has FockHH and FockPP"
+                : "check that all files come from one run, and that --method is that run's"));
 }
 
 std::optional<std::string> judge_breakdown(double energy_t, const Findings& findings) {

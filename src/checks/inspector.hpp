@@ -61,8 +61,8 @@ class Inspector {
 Findings energies_of(Source& source, const OrbitalInput& input, bool from_vertex);
 
 /// If the correlation energy is not the recorded one, throws InputError where the record gives a
-/// tolerance, and else adds a warning.
-void judge_record(const Calculation& recorded, Findings& findings);
+/// tolerance, and else adds a warning. An energy that the run has solved for only gets the warning.
+void judge_record(const Calculation& recorded, Findings& findings, bool is_solved = false);
 
 /// A warning if the (T) energy is clearly positive.
 std::optional<std::string> judge_energy(double energy_t, const Findings& findings);

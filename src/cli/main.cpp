@@ -54,12 +54,14 @@ int compute(Request request, Communicator& comm, Output& output) {
     if (plan.ccsd_iterations == 0) print_calculation(output, plan, request.options);
     print_plan(output, plan, request.options);
   };
-  const Observer observer{.on_plan = announce,
-                          .on_progress = ProgressPrinter(output, request.atrip.progress_percent),
-                          .on_warning = [&](const std::string& text) { output.warn(text); },
-                          .should_stop = stop_was_requested,
-                          .on_ccsd_plan = announce,
-                          .on_iteration = std::bind_front(print_iteration, std::ref(output))};
+  const Observer observer{
+      .on_plan = announce,
+      .on_progress = ProgressPrinter(output, request.atrip.progress_percent),
+      .on_warning = [&](const std::string& text) { output.warn(text); },
+      .should_stop = stop_was_requested,
+      .on_ccsd_plan = announce,
+      .on_iteration = std::bind_front(print_iteration, std::ref(output)),
+      .on_lambda_iteration = std::bind_front(print_lambda_iteration, std::ref(output))};
 
   const auto deliver = [&](const Report& result) {
     print_timings(output, result);

@@ -74,7 +74,7 @@ bool is_tercets_input(const fs::path& file) {
   std::string start(8, '\0');
   std::ifstream(file).read(start.data(), std::ssize(start));
   const std::string ending = lower_case(file.extension().string());
-  return start == "TERCETCK" || ending == ".elements" ||
+  return start == "TERCETCK" || start == "TERCETCC" || ending == ".elements" ||
          ((ending == ".yaml" || ending == ".yml") && !start.starts_with('{'));
 }
 

@@ -19,7 +19,7 @@ constexpr const char* description =
 
 constexpr const char* footer =
     R"(Exit codes: 0 done, 2 bad input or usage, 3 not enough memory, 4 device or communication
-failure or an internal fault, 5 CCSD has not converged, 75 stopped by a signal or the time limit
+failure or an internal fault, 5 not converged, 75 stopped by a signal or the time limit
 (the same command resumes).)";
 
 void refuse_if(bool condition, const char* message) {

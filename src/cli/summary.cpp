@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "method/corrections.hpp"
 #include "schema/options.hpp"
+#include "schema/report.hpp"
 #include "transport/nccl_version.hpp"
 
 namespace tercet::cli {
@@ -52,6 +53,9 @@ void print_ccsd_plan(Output& output, const Report& plan) {
   print_row(output, "CCSD",
             fmt::format("{} an iteration, in {}", decimal_text(plan.ccsd_flop, "FLOP"),
                         memory_text(plan.ccsd_pool_bytes, plan.ccsd_host_bytes)));
+  if (plan.solves_lambda)
+    print_row(output, "Lambda",
+              "in " + memory_text(plan.lambda_pool_bytes, plan.lambda_host_bytes));
 }
 
 void print_precision(Output& output, const Report& plan, const Options& options) {
@@ -130,17 +134,18 @@ void print_resumed(Output& output, const Report& plan) {
 }
 
 void print_incomplete(Output& output, const Report& report) {
-  const bool is_in_ccsd = report.solves_ccsd && !report.ccsd_converged;
-  print_row(
-      output, "Stopped",
-      fmt::format("{} after {}, so there is no energy{}",
-                  report.interrupted ? "by a signal or the time limit"
-                  : is_in_ccsd       ? "unconverged"
-                                     : "as asked",
-                  is_in_ccsd ? counted(report.ccsd_iterations, "iteration") + " of CCSD"
-                             : fmt::format("{} of {}", report.tasks_resumed + report.tasks_done,
-                                           counted(report.tasks, "task")),
-                  report.checkpoint_path.empty() ? "" : " yet"));
+  std::string done = fmt::format("{} of {}", report.tasks_resumed + report.tasks_done,
+                                 counted(report.tasks, "task"));
+  if (report.tasks == 0 || has_not_converged(report))
+    done = counted(report.lambda_iterations, "iteration") + " of Lambda";
+  if (report.solves_ccsd && !report.ccsd_converged)
+    done = counted(report.ccsd_iterations, "iteration") + " of CCSD";
+  print_row(output, "Stopped",
+            fmt::format("{} after {}, so there is no energy{}",
+                        report.interrupted          ? "by a signal or the time limit"
+                        : has_not_converged(report) ? "unconverged"
+                                                    : "as asked",
+                        done, report.checkpoint_path.empty() ? "" : " yet"));
   if (!report.checkpoint_path.empty()) {
     print_row(output, "Saved", report.checkpoint_path + "; the same command resumes");
   }
@@ -230,6 +235,12 @@ void print_iteration(Output& output, const Iteration& iteration) {
                         iteration.precision == Precision::mixed ? ", in low precision" : ""));
 }
 
+void print_lambda_iteration(Output& output, const Iteration& iteration) {
+  print_row(output, "Lambda",
+            fmt::format("{:3}: residual {:.1e}, {}", iteration.number, iteration.residual,
+                        duration_text(iteration.seconds)));
+}
+
 void print_timings(Output& output, const Report& report) {
   if (report.solves_ccsd) {
     print_row(
@@ -240,6 +251,11 @@ void print_timings(Output& output, const Report& report) {
             report.ccsd_iterations_resumed == 0
                 ? ""
                 : fmt::format(", after {} from the checkpoint", report.ccsd_iterations_resumed)));
+    if (report.lambda_iterations > 0) {
+      print_row(output, "",
+                fmt::format("{} for Lambda, with {}", duration_text(report.lambda_seconds),
+                            counted(report.lambda_iterations, "iteration")));
+    }
     if (report.tasks == 0) return;
   }
   print_row(output, "Set-up",

@@ -26,6 +26,7 @@ void print_calculation(Output& output, const Report& plan, const Options& option
 /// That of CCSD or, once that is done, of the triples.
 void print_plan(Output& output, const Report& plan, const Options& options);
 void print_iteration(Output& output, const Iteration& iteration);
+void print_lambda_iteration(Output& output, const Iteration& iteration);
 /// The time per phase, the rate and the traffic.
 void print_timings(Output& output, const Report& report);
 /// What follows from the input, then the energies, the warnings and the papers to cite; or why

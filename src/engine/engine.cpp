@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include "engine/ccsd_step.hpp"
+#include "engine/lambda_step.hpp"
 #include "engine/methods.hpp"
 #include "engine/reporting.hpp"
 #include "engine/run.hpp"
@@ -25,8 +26,8 @@ void carry_out(Run& run, Report& report) {
 
   while (!scheme->sweep()) scheme = scheme_for(run);
   const Tally first_sweep = run.tally();
-  const double setup_seconds =
-      run.supervisor.seconds() - first_sweep.loop_seconds - report.ccsd_seconds;
+  const double setup_seconds = run.supervisor.seconds() - first_sweep.loop_seconds -
+                               report.ccsd_seconds - report.lambda_seconds;
 
   describe(run, report);
   const Index finished = std::ssize(scheme->finished());
@@ -88,22 +89,42 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
                      const std::function<void()>& hand_over) {
   CcsdStep ccsd(setting, recipes);
   const std::shared_ptr<Source> solved = ccsd.solve(report);
-  const Options options = ccsd.options_for_triples();
+  checks::Findings findings = ccsd.findings();
   Calculation calculation = setting.calculation;
   calculation.energy_ccsd = calculation.t1_diagnostic = std::nullopt;  // Of other amplitudes.
-  enter_findings(ccsd.findings(), calculation, report);
+  enter_findings(findings, calculation, report);
   report.checkpoint_path = ccsd.checkpointer().path();
-  if (solved && !options.triples) enter_result({}, options, calculation, ccsd.findings(), report);
-  // The amplitudes are kept, since triples may be wanted of them later.
-  if (!solved || !options.triples) return hand_over();
+  if (!solved) return hand_over();
+  const auto setting_of = [&](Source& source, const Options& options) -> Setting {
+    return {source,
+            options,
+            calculation,
+            setting.comm,
+            setting.supervisor,
+            setting.context,
+            setting.experiment,
+            findings};
+  };
 
-  run_triples({*solved, options, calculation, setting.comm, setting.supervisor, setting.context,
-               setting.experiment, ccsd.findings()},
-              recipes, report, [&] {
-                if (report.complete) report.checkpoint_path.clear();
-                hand_over();
-              });
-  if (report.complete) ccsd.checkpointer().discard();
+  std::optional<LambdaStep> lambda;
+  std::shared_ptr<Source> amplitudes = solved;
+  if (report.solves_lambda) {
+    amplitudes = lambda.emplace(setting_of(*solved, setting.options), ccsd).solve(report);
+    if (!amplitudes) return hand_over();
+    findings.ccsd_error = std::max(findings.ccsd_error, lambda->error());
+  }
+  const Options options = ccsd.options_for_triples(findings.ccsd_error);
+  if (!options.triples) {
+    enter_result({}, options, calculation, findings, report);
+    return hand_over();  // The checkpoints stay, since triples may be wanted of them later.
+  }
+  run_triples(setting_of(*amplitudes, options), recipes, report, [&] {
+    if (report.complete) report.checkpoint_path.clear();
+    hand_over();
+  });
+  if (!report.complete) return;
+  ccsd.checkpointer().discard();
+  if (lambda) lambda->checkpointer().discard();
 }
 
 Options without_zero_limits(Options options) {
@@ -153,7 +174,10 @@ Report run(Source& source, const Options& given, Communicator& comm, const Obser
   if (is_empty(sizes)) {
     supervisor.announce(report);
     report.ccsd_converged = options.solve_ccsd;
+    report.lambda_converged = report.solves_lambda;
     if (options.solve_ccsd) report.energy_ccsd = 0;
+    for (const Tensor result : blocks_of(needs_of(options).results, sizes.reference))
+      std::ranges::fill(source.room_for(result), 0);
     enter_result({}, options, calculation, {}, report);
     hand_over();
     return report;

@@ -103,7 +103,7 @@ Forecast forecast(Source& source, const Options& given, const Cluster& cluster) 
                         labels_to_use(read_labels(source), sizes, options.symmetry), machine);
   result.fewest_ranks = fewest_with_prelude(source, options, methods, constraints, machine);
   if (prelude.ccsd) {
-    describe(*prelude.ccsd, sizes, result.plan);
+    describe(prelude, sizes, result.plan);
     result.plan.ranks = cluster.ranks;
     result.plan.precision = options.precision;
     result.ccsd_seconds =

@@ -7,7 +7,6 @@
 
 #include "input/shape.hpp"
 #include "schema/options.hpp"
-#include "solver/ccsd_plan.hpp"
 #include "solver/intermediates.hpp"
 #include "tercet/error.hpp"
 
@@ -86,14 +85,15 @@ void validate_ccsd(const Options& options) {
                      "conv_tol, conv_tol_normt, max_cycle, level_shift, triples, solve_lambda and "
                      "derivatives are options of CCSD, so they need solve_ccsd");
   }
-  refuse_if(solves_lambda(options), "solve_ccsd does not give Lambda yet");
   const CorrectionSpec& method = method_of(options);
   refuse_if(options.integrals == Integrals::stored,
             "CCSD is solved from the vertex, not from stored integrals");
   refuse_if(!options.triples && (options.method || options.ct || options.bracket_t),
             "a method of the triples is asked for, but the triples are turned off");
-  refuse_if(method.parent != std::string_view("CCSD") || method.singles != Tensor::t1,
+  refuse_if(method.parent != std::string_view("CCSD"),
             fmt::format("solve_ccsd does not give the amplitudes that {} needs", method.name));
+  refuse_if(options.derivatives && options.triples,
+            "the triples have no derivatives; turn them off for those of CCSD");
 }
 
 }  // namespace

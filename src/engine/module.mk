@@ -5,6 +5,10 @@ libcore_a_SOURCES += \
   src/engine/engine.hpp \
   src/engine/forecast.cpp \
   src/engine/forecast.hpp \
+  src/engine/iterations.cpp \
+  src/engine/iterations.hpp \
+  src/engine/lambda_step.cpp \
+  src/engine/lambda_step.hpp \
   src/engine/methods.cpp \
   src/engine/methods.hpp \
   src/engine/prelude.cpp \

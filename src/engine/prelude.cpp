@@ -14,6 +14,9 @@ Prelude::Prelude(const Source& source, const Options& options, const Labels& lab
   };
   if (options.solve_ccsd)
     hold_results(ccsd.emplace(solver::plan_ccsd(source, labels, left, options.precision)));
+  if (solves_lambda(options))
+    hold_results(
+        lambda.emplace(solver::plan_lambda(ccsd.value().indices, options.derivatives, left)));
   if (makes_intermediates(source, options))
     hold_results(solver::plan_intermediates(source, labels, left));
 }

@@ -81,7 +81,8 @@ void describe(const Plans& plans, Report& report) {
       std::max(plans.exact.host_bytes, plans.first().host_bytes) - report.scratch_bytes;
 }
 
-void describe(const solver::CcsdPlan& plan, const Sizes& sizes, Report& report) {
+void describe(const Prelude& prelude, const Sizes& sizes, Report& report) {
+  const solver::CcsdPlan& plan = prelude.ccsd.value();
   const tensor::Arrangement& memory = *plan.arrangement;
   report.naux = sizes.naux;
   report.is_complex = plan.indices->is_complex;
@@ -89,6 +90,13 @@ void describe(const solver::CcsdPlan& plan, const Sizes& sizes, Report& report) 
   report.ccsd_flop = plan.flop();
   report.ccsd_pool_bytes = memory.working.pool + memory.results.pool;
   report.ccsd_host_bytes = memory.working.host + memory.results.host;
+  if (prelude.lambda) describe(*prelude.lambda, memory.results.pool, report);
+}
+
+void describe(const solver::LambdaPlan& plan, Index held, Report& report) {
+  const tensor::Arrangement& memory = *plan.arrangement;
+  report.lambda_pool_bytes = held + memory.working.pool + memory.results.pool;
+  report.lambda_host_bytes = memory.working.host + memory.results.host;
 }
 
 void enter_findings(const checks::Findings& findings, const Calculation& calculation,

@@ -2,10 +2,10 @@
 
 #include "checks/inspector.hpp"
 #include "comm/communicator.hpp"
+#include "engine/prelude.hpp"
 #include "input/source.hpp"
 #include "mixed/sample.hpp"
 #include "plan/planner.hpp"
-#include "solver/ccsd_plan.hpp"
 #include "tercet/report.hpp"
 
 namespace tercet {
@@ -27,8 +27,10 @@ void describe(const Sizes& sizes, Report& report);
 void describe(const Calculation& calculation, const Options& options, Report& report);
 /// Enters the method, its work, the tiles and the memory.
 void describe(const Plans& plans, Report& report);
-/// Likewise for CCSD.
-void describe(const solver::CcsdPlan& plan, const Sizes& sizes, Report& report);
+/// Likewise for CCSD and any Λ.
+void describe(const Prelude& prelude, const Sizes& sizes, Report& report);
+/// Beside the pools that hold `held` bytes.
+void describe(const solver::LambdaPlan& plan, Index held, Report& report);
 
 /// Enters what follows from the input.
 void enter_findings(const checks::Findings& findings, const Calculation& calculation,

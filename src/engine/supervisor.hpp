@@ -34,6 +34,7 @@ class Supervisor {
   void report(const Progress& progress) { tell(observer_.on_progress, progress); }
   void announce_ccsd(const Report& plan) { tell(observer_.on_ccsd_plan, plan); }
   void report(const Iteration& iteration) { tell(observer_.on_iteration, iteration); }
+  void report_lambda(const Iteration& iteration) { tell(observer_.on_lambda_iteration, iteration); }
   /// Only rank 0's count.
   void warn(const std::string& message);
   /// Warns of the input or, in a strict run, throws InputError. Collective.

@@ -69,6 +69,11 @@ Parts Computed::parts_of(Tensor input, int rank) const {
   return Parts::listed(all);
 }
 
+void Computed::offer_whole() {
+  is_whole_ = true;
+  for (auto& [input, parts] : own_) parts = std::make_shared<Parts>(Parts::whole(input, sizes()));
+}
+
 std::optional<TensorInfo> Computed::find(Tensor tensor) const {
   if (!own_.contains(tensor)) return under_.find(tensor);
   TensorInfo info{.name = "the computed " + tensor_name(tensor),
@@ -95,8 +100,8 @@ void Computed::read(Tensor tensor, const Box& box, std::span<double> values) {
 void Computed::read_on(Device& device, Tensor tensor, const Box& box, double* values) {
   if (!own_.contains(tensor)) return under_.read_on(device, tensor, box, values);
   if (matrices_.contains(tensor)) return Source::read_on(device, tensor, box, values);
-  const Parts all = Parts::whole(tensor, sizes());
-  const IndexLists lists = is_whole_ ? lists_of(all.at(0), box) : own_.at(tensor)->lists_at(box);
+  const Parts& parts = *own_.at(tensor);
+  const IndexLists lists = is_whole_ ? lists_of(parts.at(0), box) : parts.lists_at(box);
   const tensor::BlockTensor& held = roles_.at(role_of(tensor));
   workspace_.read_own(held, workspace_.window(as_input(tensor, held), tensor, lists,
                                               plan_.indices->is_complex, false, values));

@@ -28,7 +28,7 @@ class Computed final : public Overlay {
   /// Once the results are final: fills the matrices, and the caller's arrays. Collective.
   void publish();
   /// On one rank: offers plain tensors, of which any box can be read.
-  void offer_whole() { is_whole_ = true; }
+  void offer_whole();
 
   [[nodiscard]] std::optional<TensorInfo> find(Tensor tensor) const override;
   void read(Tensor tensor, const Box& box, std::span<double> values) override;

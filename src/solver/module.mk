@@ -7,8 +7,16 @@ libcore_a_SOURCES += \
   src/solver/computed.hpp \
   src/solver/diis.cpp \
   src/solver/diis.hpp \
+  src/solver/fixed_point.cpp \
+  src/solver/fixed_point.hpp \
   src/solver/intermediates.cpp \
   src/solver/intermediates.hpp \
+  src/solver/iteration_plan.cpp \
+  src/solver/iteration_plan.hpp \
+  src/solver/lambda.cpp \
+  src/solver/lambda.hpp \
+  src/solver/lambda_plan.cpp \
+  src/solver/lambda_plan.hpp \
   src/solver/planning.cpp \
   src/solver/planning.hpp \
   src/solver/residuals.cpp \

@@ -33,6 +33,11 @@ bool any_is_complex(const Source& source, std::initializer_list<Tensor> roles) {
   });
 }
 
+bool has_complex_amplitudes(const Source& source) {
+  using enum Tensor;
+  return any_is_complex(source, {vertex, fock_hh, fock_ph, fock_pp, t1, t2, l1, l2});
+}
+
 std::shared_ptr<const theory::Indices> indices_of(const Source& source, const Labels& labels,
                                                   bool is_complex, const Machine& machine) {
   constexpr int most_labels = 32;  // The lists of blocks grow with the fourth power.

@@ -17,6 +17,8 @@ Index auxiliary_length(const Source& source);
 bool has_full_grid(const Source& source);
 /// Whether any of these is, of which the vertex stands for its integrals.
 bool any_is_complex(const Source& source, std::initializer_list<Tensor> roles);
+/// Whether the amplitudes that the solvers give for a source are complex.
+bool has_complex_amplitudes(const Source& source);
 
 /// The indices of a program, and where its tensors lie.
 struct Planned {

@@ -1,6 +1,7 @@
 #include "solver/workspace.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 #include "input/box_walk.hpp"
 #include "input/slabs.hpp"
@@ -24,6 +25,7 @@ Workspace::Workspace(const theory::Indices& indices, const tensor::Arrangement& 
     : Executor(arrangement, memory, device, transport, comm),
       indices_(indices),
       device_(device),
+      comm_(comm),
       staging_(elements_at<double>(memory[0].pool, arrangement.panels.offset),
                std::min(arrangement.panels.bytes, 32 * MiB) / sizeof(double)) {}
 
@@ -120,16 +122,43 @@ void Workspace::upload(double* to, std::span<const double> values) {
                std::ssize(std::as_bytes(values)));
 }
 
-bool Workspace::import(Source& source, Tensor role, const Labels& labels,
+void Workspace::copy(const tensor::BlockTensor& to, const tensor::BlockTensor& from,
+                     tensor::Effect effect) {
+  assert(&to.shape() == &from.shape());
+  const std::vector<tensor::View> targets = own_blocks(to);
+  const std::vector<tensor::View> values = own_blocks(from);
+  std::vector<Reorder> boxes;
+  for (std::size_t n = 0; n < targets.size(); ++n) add_boxes(boxes, targets[n], &values[n], effect);
+  device_.reorder(boxes);
+}
+
+void Workspace::give(const Source& source, Tensor output, std::span<const Destination> from) {
+  const std::span<double> room = source.room_for(output);
+  if (comm_.reduced(Communicator::Op::max, Index{std::ssize(room)}, "handing over a result") == 0)
+    return;
+  const Parts whole = Parts::whole(output, source.sizes());
+  const Slabs slabs(extents(output, source.sizes()), false, std::ssize(staging_));
+  for (Index n = 0, done = 0; n < slabs.count(); ++n) {
+    const IndexLists lists = lists_of(whole.at(0), slabs.at(n));
+    for (const Destination& at : from) {
+      read(at.to.term.tensor, window(at, output, lists, false, false, staging_.data()),
+           at.effect.write, at.effect.factor);
+    }
+    if (room.empty()) continue;
+    const std::span bytes = std::as_writable_bytes(room.subspan(done, slabs.at(n).size()));
+    device_.wait();
+    device_.copy(bytes.data(), std::as_bytes(staging_).data(), std::ssize(bytes));
+    done += slabs.at(n).size();
+  }
+}
+
+void Workspace::import(Source& source, Tensor role, const Labels& labels,
                        std::span<const Destination> to) {
-  bool has_any = false;
   for (const Tensor input : blocks_of(role, source.sizes().reference)) {
     if (!source.find(input)) continue;
-    has_any = true;
     const Parts parts = Parts::of(source, input, labels);
     for (Index n = 0; n < parts.count(); ++n) import(source, input, parts.at(n), to);
   }
-  return has_any;
 }
 
 // On a half grid the real and the imaginary part are each a real vertex. A full grid gives

@@ -38,8 +38,8 @@ class Workspace : public tensor::Executor {
 
   /// Reads these parts of an input tensor, and writes what this rank owns. It does not communicate.
   void import(Source& source, Tensor input, const Part& part, std::span<const Destination> to);
-  /// All blocks of a role. False if the source has none.
-  bool import(Source& source, Tensor role, const Labels& labels, std::span<const Destination> to);
+  /// All blocks of a role that the source has.
+  void import(Source& source, Tensor role, const Labels& labels, std::span<const Destination> to);
   /// Adds the source's vertices to one that is zero. A complex one becomes twice as long.
   void import(Source& source, const theory::Vertex& vertex);
   /// From the host.
@@ -47,6 +47,11 @@ class Workspace : public tensor::Executor {
   /// Writes `element(p, q)` into a matrix, where p and q count the sets one after the other.
   void fill(const tensor::Indexed& matrix,
             const std::function<std::complex<double>(Index, Index)>& element);
+  /// Between two tensors of one Shape object, which takes no schedule. It does not communicate.
+  void copy(const tensor::BlockTensor& to, const tensor::BlockTensor& from, tensor::Effect effect);
+  /// The way back from `import`, into the source's room for a real tensor, on the ranks that have
+  /// one. Collective.
+  void give(const Source& source, Tensor output, std::span<const Destination> from);
 
   /// Some elements of an input tensor, dense at `data`, as a window on `at.to`.
   [[nodiscard]] tensor::Window window(const Destination& at, Tensor input, const IndexLists& lists,
@@ -61,6 +66,7 @@ class Workspace : public tensor::Executor {
 
   const theory::Indices& indices_;
   Device& device_;
+  const Communicator& comm_;
   std::span<double> staging_;
 };
 

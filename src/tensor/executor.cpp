@@ -183,16 +183,16 @@ void Executor::clear(const BlockTensor& tensor) {
   device_.reorder(boxes);
 }
 
-void Executor::read(const BlockTensor& tensor, const Window& window, Write write) {
-  run(row_of(tensor.name(), [&] { return steps_to_read(tensor, window, write); }));
+void Executor::read(const BlockTensor& tensor, const Window& window, Write write, double factor) {
+  run(row_of(tensor.name(), [&] { return steps_to_read(tensor, window, write, factor); }));
 }
 
 std::vector<Schedule::Step> Executor::steps_to_read(const BlockTensor& tensor, const Window& window,
-                                                    Write write) {
+                                                    Write write, double factor) {
   const std::string letters = std::string("pqrs").substr(0, tensor.shape().axes.size());
   std::vector<View> views;
   for_each_view(tensor.shape(), window, [&](const View& view) { views.push_back(view); });
-  return schedule_.steps(tensor(letters), letters, std::move(views), write, false);
+  return schedule_.steps(factor * tensor(letters), letters, std::move(views), write, false);
 }
 
 }  // namespace tercet::tensor

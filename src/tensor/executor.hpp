@@ -54,10 +54,11 @@ class Executor {
   /// after calling `fill`.
   void write(const BlockTensor& tensor, const Window& window, Effect effect = {},
              const std::function<void()>& fill = {});
-  void read(const BlockTensor& tensor, const Window& window, Write write = Write::assign);
+  void read(const BlockTensor& tensor, const Window& window, Write write = Write::assign,
+            double factor = 1);
   /// Where this rank owns all that the window shows. It does not communicate.
   void read_own(const BlockTensor& tensor, const Window& window) {
-    enqueue(steps_to_read(tensor, window, Write::assign).front());
+    enqueue(steps_to_read(tensor, window, Write::assign, 1).front());
   }
   void clear(const BlockTensor& tensor);
   [[nodiscard]] std::vector<View> own_blocks(const BlockTensor& tensor) const {
@@ -67,7 +68,7 @@ class Executor {
  private:
   Routine::Row row_of(std::string name, const std::function<std::vector<Schedule::Step>()>& plan);
   std::vector<Schedule::Step> steps_to_read(const BlockTensor& tensor, const Window& window,
-                                            Write write);
+                                            Write write, double factor);
   void enqueue(const Schedule::Step& step);
 
   const Arrangement& arrangement_;

@@ -156,7 +156,7 @@ struct Terms {
                                      std::vector<std::string> symmetries,
                                      const std::vector<std::string>& if_real) const {
     const tensor::Expression value = v(letters[0], letters[1]) * v(letters[2], letters[3]);
-    if (!is_stored) return x.made(name, letters, value, {.keeps_spins = true});
+    if (!is_stored) return x.made(name, letters, value, {symmetries, true});
     if (x.has_real_orbitals) symmetries.insert(symmetries.end(), if_real.begin(), if_real.end());
     const BlockTensor& tensor = ccsd.kept.emplace_back(x.tensor(name, letters, {symmetries, true}));
     ccsd.integrals.push_back(tensor(letters) = value);
@@ -168,11 +168,6 @@ struct Terms {
 
 Amplitudes::Amplitudes(const Indices& x, const std::string& name)
     : singles(x.tensor(name + "1", "ai")), doubles(x.tensor(name + "2", "aibj", of_doubles(x))) {}
-
-Table Amplitudes::take(Write write, double factor, const Amplitudes& x) const {
-  return {{singles("ai").term, write, factor * x.singles("ai")},
-          {doubles("aibj").term, write, factor * x.doubles("aibj")}};
-}
 
 Ccsd::Ccsd(const Indices& x, Stored stored)
     : vertex(x, "B"),

@@ -9,8 +9,6 @@ struct Amplitudes {
   Amplitudes(const Indices& x, const std::string& name);
 
   BlockTensor singles, doubles;
-
-  [[nodiscard]] Table take(Write write, double factor, const Amplitudes& x) const;
 };
 
 struct Fock {
@@ -21,6 +19,8 @@ struct Fock {
         vv(x.tensor(name + "vv", "ab")) {}
 
   BlockTensor oo, ov, vo, vv;
+
+  [[nodiscard]] std::vector<BlockTensor> blocks() const { return {oo, ov, vo, vv}; }
 };
 
 /// Which of the integrals with three or four virtual indices are made once. The rest are made in

@@ -4,4 +4,6 @@ libcore_a_SOURCES += \
   src/theory/ct.hpp \
   src/theory/indices.cpp \
   src/theory/indices.hpp \
+  src/theory/lambda.cpp \
+  src/theory/lambda.hpp \
   src/theory/vertex.hpp

@@ -58,6 +58,28 @@ BOOST_AUTO_TEST_CASE(a_job_goes_on_with_any_number_of_ranks_and_solves_ccsd_once
   BOOST_TEST(std::filesystem::is_empty(folder.path()));
 }
 
+BOOST_AUTO_TEST_CASE(a_job_of_lambda_triples_solves_lambda_once) {
+  const Arguments lambda =
+      one_thread + tight + Arguments{"--no",         "3",        "--nv",   "8",      "--naux", "9",
+                                     "--solve-ccsd", "--method", "lambda", "--tile", "2"};
+  const Outcome whole = run_tercet(lambda);
+  BOOST_TEST(whole.json().text("method") == "Lambda-(T)");
+  BOOST_TEST(occurrences(whole.err, ": residual ") == whole.json().number("lambda_iterations"));
+  const TemporaryFolder folder;
+  const auto run = [&](int ranks, const Arguments& more) {
+    return run_tercet(lambda + Arguments{"--checkpoint-path", "job"} + more,
+                      {.ranks = ranks, .folder = folder.path()});
+  };
+  BOOST_TEST(total_of(whole) != total_of(run_tercet(lambda + Arguments{"--method", "t"})));
+  BOOST_TEST(says(run(1, {"--max-cycle", "3"}), 5, "unconverged after 3 iterations of CCSD"));
+  BOOST_TEST(run(1, {"--max-tasks", "2"}).json().flag("lambda_converged"));
+  const Outcome last = run(2, {});
+  BOOST_TEST(std::abs(total_of(last) - total_of(whole)) < 1e-10);
+  BOOST_TEST(occurrences(last.err, ": residual ") == 0);
+  BOOST_TEST(last.json().number("tasks_resumed") == 2);
+  BOOST_TEST(std::filesystem::is_empty(folder.path()));
+}
+
 BOOST_AUTO_TEST_CASE(a_killed_or_stopped_job_resumes_from_its_last_iteration) {
   const double expected = total_of(run_tercet(job + tight));
   for (const int signal : {SIGKILL, SIGTERM}) {

@@ -3,6 +3,7 @@ TESTS += test/solver/solver.mpitest
 test_solver_solver_mpitest_SOURCES = \
   test/engine/fixture.cpp \
   test/solver/ccsd.cpp \
+  test/solver/derivatives.cpp \
   test/solver/determinants.cpp \
   test/solver/determinants.hpp \
   test/solver/problem.hpp

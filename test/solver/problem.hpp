@@ -21,9 +21,21 @@ class Problem final : public Overlay {
   explicit Problem(SyntheticInput input, double off_diagonal = 0)
       : Problem((input.has_amplitudes = false, open_synthetic(input)), off_diagonal) {}
 
-  /// Offers what a run has left in the rooms as t1 and t2.
+  /// Offers what a run has left in the rooms as amplitudes.
   bool offers_amplitudes = false;
   mutable std::map<Tensor, std::vector<double>> held;
+
+  void make_rooms(std::initializer_list<Tensor> roles) {
+    for (const Tensor x : blocks_of(roles, sizes().reference))
+      held[x].resize(Box{{}, extents(x, sizes())}.size() * planes_);
+  }
+
+  /// Rooms for them and for Λ, and a vertex that can be changed.
+  void hold_for_derivatives() {
+    make_rooms({Tensor::l1, Tensor::l2, Tensor::d_fock, Tensor::d_vertex, Tensor::vertex});
+    for (const Tensor x : blocks_of(Tensor::vertex, sizes().reference))
+      under_.read(x, {{}, extents(x, sizes())}, held.at(x));
+  }
 
   [[nodiscard]] Complex at(Tensor tensor, const Axes& where) {
     std::array<double, 2> value{};
@@ -46,7 +58,9 @@ class Problem final : public Overlay {
     }
   }
 
-  [[nodiscard]] std::span<double> room_for(Tensor tensor) const override { return held.at(tensor); }
+  [[nodiscard]] std::span<double> room_for(Tensor tensor) const override {
+    return held.contains(tensor) ? held.at(tensor) : std::span<double>();
+  }
 
  private:
   Problem(std::unique_ptr<Source> synthetic, double off_diagonal)
@@ -55,11 +69,10 @@ class Problem final : public Overlay {
         planes_(solver::has_full_grid(under_) ? 2 : 1) {
     using enum Tensor;
     const Labels labels = read_labels(under_);
-    for (const Tensor x :
-         blocks_of(std::array{t1, t2, fock_hh, fock_ph, fock_pp}, sizes().reference)) {
+    make_rooms({t1, t2, fock_hh, fock_ph, fock_pp});
+    for (const Tensor x : blocks_of(std::array{fock_hh, fock_ph, fock_pp}, sizes().reference)) {
       const Box all{{}, extents(x, sizes())};
-      held[x].resize(all.size() * planes_);
-      for (Index n = 0; n < all.size() && is_fock(x); ++n) {
+      for (Index n = 0; n < all.size(); ++n) {
         const auto [p, q, r, s] = nth_element_of(all, false, n);
         if (labels.along(x, 0)[p] != labels.along(x, 1)[q]) continue;
         const Complex value = fock(x, p, q, off_diagonal);
