@@ -9,6 +9,7 @@
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
 #include "commands.hpp"
+#include "context/context.hpp"
 #include "engine/engine.hpp"
 #include "job_flags.hpp"
 #include "yardstick.hpp"
@@ -44,8 +45,11 @@ Runs time_engine(Source& source, const EngineRequest& request, double sample_flo
   observer.on_plan = [&](const Report& plan) { print_plan(output, plan, request.options); };
   observer.on_warning = [&](const std::string& text) { output.warn(text); };
   const Stopwatch wall;
+  Context kept;
   for (Runs runs;; observer = {}) {
-    runs.last = run(source, request.options, comm, observer, {sample_flop});
+    Context::serve(&kept, comm.handle(), comm.timeout(), [&](Context& context, Communicator& own) {
+      runs.last = run(source, request.options, own, observer, {sample_flop}, {}, &context);
+    });
     ++runs.count;
     runs.flop += runs.last.gflops * 1e9 * runs.last.seconds;
     runs.seconds += runs.last.seconds;
