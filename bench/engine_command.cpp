@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "context/context.hpp"
 #include "engine/engine.hpp"
+#include "engine/methods.hpp"
 #include "job_flags.hpp"
 #include "yardstick.hpp"
 
@@ -23,6 +24,7 @@ using cli::duration_text;
 struct EngineRequest : JobFlags {
   double seconds = 3;
   std::optional<Index> gemm_size;
+  bool adjoint = false;
 };
 
 struct Runs {
@@ -30,6 +32,8 @@ struct Runs {
   int count = 0;
   double flop = 0;
   double seconds = 0;  ///< In the loop.
+
+  [[nodiscard]] double rate() const { return flop / seconds; }
 };
 
 /// A guess that only sizes the sample.
@@ -39,7 +43,7 @@ double expected_rate(const Yardstick& gemm, Precision precision) {
 }
 
 /// One run on a sample, or several where the whole job is too short to time well.
-Runs time_engine(Source& source, const EngineRequest& request, double sample_flop,
+Runs time_engine(Source& source, const EngineRequest& request, const Experiment& sample,
                  Communicator& comm, cli::Output& output) {
   Observer observer;
   observer.on_plan = [&](const Report& plan) { print_plan(output, plan, request.options); };
@@ -48,7 +52,7 @@ Runs time_engine(Source& source, const EngineRequest& request, double sample_flo
   Context kept;
   for (Runs runs;; observer = {}) {
     Context::serve(&kept, comm.handle(), comm.timeout(), [&](Context& context, Communicator& own) {
-      runs.last = run(source, request.options, own, observer, {sample_flop}, {}, &context);
+      runs.last = run(source, request.options, own, observer, sample, {}, &context);
     });
     ++runs.count;
     runs.flop += runs.last.gflops * 1e9 * runs.last.seconds;
@@ -61,9 +65,19 @@ Runs time_engine(Source& source, const EngineRequest& request, double sample_flo
   }
 }
 
+void require_adjoint(const Source& source, const Options& options) {
+  const Recipe recipe = possible_recipes(source, options).front();
+  if (recipe.from_vertex() && !recipe.is_complex && !recipe.complex_vertex &&
+      recipe.corrections.specs() == Corrections{}.specs() && options.precision == Precision::fp64)
+    return;
+  throw InputError("--adjoint takes plain (T) in FP64, of real input with a vertex");
+}
+
 int benchmark(const EngineRequest& request, Communicator& comm, cli::Output& output) {
   const std::unique_ptr<Source> source = request.open(comm);
   print_row(output, "Input", request.description());
+  if (request.adjoint)
+    comm.together("the start", [&] { require_adjoint(*source, request.options); });
 
   const Yardstick gemm =
       measure_dgemm(request.options, request.gemm_size, request.seconds / 2, comm);
@@ -71,8 +85,8 @@ int benchmark(const EngineRequest& request, Communicator& comm, cli::Output& out
     output.warn("OPENBLAS_CORETYPE is set, and may hold the DGEMM back");
   }
   const double sample_flop = request.seconds * expected_rate(gemm, request.options.precision);
-  const Runs runs = time_engine(*source, request, sample_flop, comm, output);
-  const double rate = runs.flop / runs.seconds;
+  const Runs runs = time_engine(*source, request, {sample_flop}, comm, output);
+  const double rate = runs.rate();
 
   print_timings(output, runs.last);
   print_row(
@@ -85,14 +99,22 @@ int benchmark(const EngineRequest& request, Communicator& comm, cli::Output& out
             fmt::format("{} at size {}, by {}", decimal_text(gemm.rate, "FLOP/s"), gemm.size,
                         gemm.library));
   output.line(fmt::format("fraction_of_gemm: {:.3f}", rate / gemm.rate));
-  output.finish(request.report("engine", {{"fraction_of_gemm", rate / gemm.rate},
-                                          {"gflops", rate / 1e9},
-                                          {"seconds", runs.seconds},
-                                          {"runs", runs.count},
-                                          {"gemm_gflops", gemm.rate / 1e9},
-                                          {"gemm_size", gemm.size},
-                                          {"gemm_library", gemm.library},
-                                          {"report", cli::to_json(runs.last)}}));
+  cli::Json results{{"fraction_of_gemm", rate / gemm.rate},
+                    {"gflops", rate / 1e9},
+                    {"seconds", runs.seconds},
+                    {"runs", runs.count},
+                    {"gemm_gflops", gemm.rate / 1e9},
+                    {"gemm_size", gemm.size},
+                    {"gemm_library", gemm.library},
+                    {"report", cli::to_json(runs.last)}};
+  if (request.adjoint) {
+    const Runs more = time_engine(*source, request,
+                                  {.sample_flop = sample_flop, .has_adjoint = true}, comm, output);
+    output.line(fmt::format("adjoint_over_energy: {:.2f}", rate / more.rate()));
+    results["adjoint_over_energy"] = rate / more.rate();
+    results["adjoint_report"] = cli::to_json(more.last);
+  }
+  output.finish(request.report("engine", results));
   return cli::exit_code::done;
 }
 
@@ -108,6 +130,8 @@ void add_engine_command(const cli::Flags& program, cli::Command& command) {
   flags.value(
       "--gemm-size", "N", "Of the DGEMM's matrices [8192 on a GPU, less on a CPU]",
       [request](const std::string& text) { request->gemm_size = parse_integer(text, 1, 32'768); });
+  flags.toggle("--adjoint", "Also time the loop with its derivatives, against that without",
+               [request] { request->adjoint = true; });
   request->add_to(flags);
 }
 

@@ -55,8 +55,11 @@ CcsdStep::CcsdStep(const Setting& setting, std::span<const Recipe> recipes)
     if (options.derivatives) require_real(source);
     check_rooms();
     const Prelude& prelude = prelude_.emplace(source, options, labels, machine);
-    if (options.triples)
-      make_plans(methods_of(recipes, labels), prelude.left, constraints_of(options));
+    if (!options.triples) return;
+    Machine left = prelude.left;
+    const Plans plans = make_plans(methods_of(recipes, labels), left, constraints_of(options));
+    left.memory -= plans.exact.sum_bytes;
+    if (options.derivatives) solver::plan_lambda(indices(), true, left);
   });
 }
 
@@ -116,6 +119,8 @@ Options CcsdStep::options_for_triples(double error) const {
   Options rest = options;
   rest.symmetry = indices()->has_labels();
   rest.tolerance -= std::min(error, options.tolerance / 2);
+  // A checkpoint has the tasks' energies, but not their derivatives.
+  if (options.derivatives) rest.checkpoint = false;
   return rest;
 }
 

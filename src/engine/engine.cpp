@@ -35,6 +35,7 @@ void carry_out(Run& run, Report& report) {
   const Stopwatch concluding;
   if (run.is_loaded() && finished == report.tasks) result = scheme->conclude();
   enter_costs(first_sweep, run.tally(), setup_seconds, concluding.seconds(), run.comm, report);
+  if (result && !run.finish_derivatives()) result.reset();
   enter_findings(run.findings(), run.calculation, report);
   report.tasks_resumed = finished - report.tasks_done;
   report.tasks_fp64 = std::ssize(run.ledger().exact);
@@ -108,8 +109,11 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
 
   std::optional<LambdaStep> lambda;
   std::shared_ptr<Source> amplitudes = solved;
-  if (report.solves_lambda) {
-    amplitudes = lambda.emplace(setting_of(*solved, setting.options), ccsd).solve(report);
+  if (report.solves_lambda) lambda.emplace(setting_of(*solved, setting.options), ccsd);
+  // The derivatives of the triples enter Λ's equations. Λ-(T) is the other way round.
+  const bool is_lambda_last = setting.options.derivatives && setting.options.triples;
+  if (lambda && !is_lambda_last) {
+    amplitudes = lambda->solve(report);
     if (!amplitudes) return hand_over();
     findings.ccsd_error = std::max(findings.ccsd_error, lambda->error());
   }
@@ -118,7 +122,12 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
     enter_result({}, options, calculation, findings, report);
     return hand_over();  // The checkpoints stay, since triples may be wanted of them later.
   }
-  run_triples(setting_of(*amplitudes, options), recipes, report, [&] {
+  Setting triples = setting_of(*amplitudes, options);
+  if (is_lambda_last)
+    triples.differentiate = [&](solver::Seed& seed) {
+      return lambda->solve(report, &seed) != nullptr;
+    };
+  run_triples(triples, recipes, report, [&] {
     if (report.complete) report.checkpoint_path.clear();
     hand_over();
   });
@@ -149,6 +158,7 @@ Report run(Source& source, const Options& given, Communicator& comm, const Obser
     validate(options, sizes);
     calculation = calculation_of(source, options);
     if (!is_empty(sizes)) recipes = possible_recipes(source, options);
+    for (Recipe& recipe : recipes) recipe.has_adjoint |= experiment.has_adjoint;
   });
   comm.set_timeout(options.timeout.value_or(Communicator::default_timeout));
   Context own;

@@ -23,6 +23,8 @@ struct Experiment {
   std::optional<bool> shares_load{};
   /// Whether each rank places all slabs on its device, in place of packets, if not as pays best.
   std::optional<bool> places{};
+  /// Differentiate the tasks of plain, real (T) from a vertex, and drop the derivatives.
+  bool has_adjoint = false;
 };
 
 /// Takes the report on every rank while the checkpoint still exists. If it throws, that stays.

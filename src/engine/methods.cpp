@@ -48,7 +48,8 @@ Recipe recipe_of(const Source& source, const Options& options, bool from_vertex)
   Recipe recipe{.reference = sizes.reference,
                 .is_complex = require(source, Tensor::fock_ph, ""),
                 .has_fock = has_any(source, Tensor::fock_ph),
-                .corrections = Corrections::of(options)};
+                .corrections = Corrections::of(options),
+                .has_adjoint = options.derivatives};
   const bool makes = makes_intermediates(source, options);
   for (const Tensor role : needs_of(options).roles) {
     if (makes && is_intermediate(role)) continue;
@@ -92,8 +93,9 @@ void validate_ccsd(const Options& options) {
             "a method of the triples is asked for, but the triples are turned off");
   refuse_if(method.parent != std::string_view("CCSD"),
             fmt::format("solve_ccsd does not give the amplitudes that {} needs", method.name));
-  refuse_if(options.derivatives && options.triples,
-            "the triples have no derivatives; turn them off for those of CCSD");
+  refuse_if(options.derivatives &&
+                (&method != &spec_of(Correction::t) || options.ct || options.bracket_t),
+            "of the methods of the triples, only (T) has derivatives");
 }
 
 }  // namespace
@@ -208,7 +210,8 @@ Options as_begun(Options options, const Ledger& saved) {
 }
 
 Constraints constraints_of(const Options& options) {
-  return {options.tile, options.occupied_tile, options.precision == Precision::mixed};
+  return {options.tile, options.occupied_tile,
+          options.precision == Precision::mixed && !options.derivatives};
 }
 
 Constraints constraints_of(const Options& options, const Ledger& saved) {

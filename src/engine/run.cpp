@@ -7,6 +7,7 @@
 
 #include "engine/methods.hpp"
 #include "solver/intermediates.hpp"
+#include "solver/triples_sums.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -49,6 +50,7 @@ void Run::plan(bool wants_labels) {
   }
 
   with_intermediates_.reset();
+  sums_.reset();
   ledger_.makes_intermediates = makes_intermediates(source, options);
   if (ledger_.makes_intermediates) {
     // Amplitudes that were solved for lie in the blocks of the labels that CCSD used.
@@ -65,6 +67,10 @@ void Run::plan(bool wants_labels) {
     context.prepare_for_scratch([&](const std::string& text) { supervisor.warn(text); });
   }
   const Layout& layout = plans_->exact.layout;
+  if (layout.method().has_adjoint) {
+    sums_ = std::make_shared<solver::TriplesSums>(plans_->exact, input_.orbitals, context);
+    held_bytes_ = context.held();
+  }
   if (is_resumed_ && ledger_.tiles != layout.tile_count()) {
     checkpointer_.refuse(fmt::format("is damaged: it has {} tiles, expected {}", ledger_.tiles,
                                      layout.tile_count()));
@@ -99,8 +105,11 @@ void Run::drop_labels() {
 }
 
 std::unique_ptr<Sweep> Run::open(const Plan& plan) {
-  return std::make_unique<Sweep>(plan, context, supervisor, tally_);
+  return std::make_unique<Sweep>(plan, context, supervisor, tally_,
+                                 sums_ ? sums_->memory() : nullptr);
 }
+
+bool Run::finish_derivatives() { return !differentiate || differentiate(*sums_); }
 
 std::optional<Loaded> Run::load(Sweep& sweep, const Wanted& wanted, const Scales& scales) {
   const Loaded loaded = sweep.load(with_intermediates_ ? *with_intermediates_ : source, input_,
@@ -148,8 +157,8 @@ void Run::sweep_first(Sweep& sweep, const TaskSet& tasks, const Scales& scales,
     const Index per_task = ledger_.tile * ledger_.tile * ledger_.tile;
     limit = std::min(limit, (*options.max_tuples - 1) / per_task + 1);
   }
-  sweep.run({tasks, comm.rank(), comm.size(), limit}, input_.orbitals, scales, finished,
-            hooks(true));
+  sweep.run({tasks, comm.rank(), comm.size(), limit}, sums_ ? sums_->orbitals() : input_.orbitals,
+            scales, finished, hooks(true));
 }
 
 void Run::sweep_more(Sweep& sweep, const TaskSet& tasks, const Scales& scales) {

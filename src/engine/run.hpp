@@ -11,6 +11,11 @@
 
 namespace tercet {
 
+namespace solver {
+class Seed;
+class TriplesSums;
+}  // namespace solver
+
 /// What a run has before it looks at the input.
 struct Setting {
   Source& source;
@@ -21,6 +26,8 @@ struct Setting {
   Context& context;
   const Experiment& experiment;
   checks::Findings solved{};  ///< What CCSD has found, if the run has solved it.
+  /// Takes the derivatives of finished triples on through Λ. False if it has not got to the end.
+  std::function<bool(solver::Seed&)> differentiate{};
 };
 
 /// An input with its plans and its finished tasks, and the steps of which a Scheme is made. All
@@ -38,6 +45,8 @@ class Run : public Setting {
   /// Its energies are those of one cell.
   [[nodiscard]] const checks::Findings& findings() const { return findings_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }
+  /// Whether the derivatives, if any are wanted, have been delivered.
+  bool finish_derivatives();
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
   // What the first load can show. Either one leaves other plans, and no task finished in them.
@@ -78,6 +87,7 @@ class Run : public Setting {
   std::unique_ptr<Source> with_intermediates_;
   Index held_bytes_ = 0;
   std::optional<Plans> plans_;
+  std::shared_ptr<solver::TriplesSums> sums_;  ///< If the plan has an adjoint.
   std::optional<TaskOrder> order_;
   checks::Findings findings_;
   std::optional<std::uint64_t> first_fingerprint_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/adjoint.hpp"
 #include "engine/results.hpp"
 #include "profile/range.hpp"
 #include "slices/scatter.hpp"
@@ -25,7 +26,8 @@ class Timer {
 
 }  // namespace
 
-Sweep::Sweep(const Plan& plan, Context& context, Supervisor& supervisor, Tally& tally)
+Sweep::Sweep(const Plan& plan, Context& context, Supervisor& supervisor, Tally& tally,
+             std::byte* sums)
     : plan_(plan),
       context_(context),
       comm_(context.comm()),
@@ -35,6 +37,7 @@ Sweep::Sweep(const Plan& plan, Context& context, Supervisor& supervisor, Tally& 
   Device& device = context.device();
   comm_.together("the allocation of the pool", [&] {
     backend_ = make_backend(device, plan_, memory_);
+    if (sums != nullptr) backend_ = with_adjoint(std::move(backend_), device, plan_, memory_, sums);
     fetcher_.emplace(memory_, device, context.transport(), comm_);
   });
 }

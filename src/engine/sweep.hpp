@@ -25,8 +25,8 @@ class Sweep {
     bool reports_progress = true;
   };
 
-  /// Allocates all that the loop will need.
-  Sweep(const Plan& plan, Context& context, Supervisor& supervisor, Tally& tally);
+  /// Allocates all that the loop will need, but for the `sums` of a plan that has an adjoint.
+  Sweep(const Plan& plan, Context& context, Supervisor& supervisor, Tally& tally, std::byte* sums);
 
   /// `should_stop` of the request is filled in here.
   Loaded load(Source& source, const checks::OrbitalInput& input, LoadRequest request);

@@ -31,7 +31,10 @@ FixedPoint::FixedPoint(const IterationPlan& plan, const theory::Ccsd& ccsd,
       step_(workspace_.prepare(x_.step)),
       plan_(plan),
       unknown_(unknown),
-      roles_(roles) {
+      roles_(roles),
+      settle_(workspace_.prepare(
+          tensor::joined({{unknown.singles("ai") = x_.r.singles("ai")},
+                          symmetrised(*plan.indices, unknown.doubles, x_.r.doubles)}))) {
   const Index no = std::ssize(input.orbitals.eps_h);
   const Index nv = std::ssize(input.orbitals.eps_p);
   context.comm().together(what, [&] {
@@ -128,8 +131,8 @@ void FixedPoint::extrapolate() {
   for (const int other : diis_.slots()) overlaps.push_back(dot(x_.r, plan_.steps[other]));
   const std::vector<double> weights = diis_.weights(overlaps);
   for (std::size_t n = 0; n < weights.size(); ++n)
-    write(unknown_, n == 0 ? Write::assign : Write::add, weights[n],
-          plan_.trials[diis_.slots()[n]]);
+    write(x_.r, n == 0 ? Write::assign : Write::add, weights[n], plan_.trials[diis_.slots()[n]]);
+  workspace_.run(settle_);
 }
 
 std::shared_ptr<Computed> FixedPoint::results() {

@@ -84,6 +84,9 @@ class FixedPoint {
   const IterationPlan& plan_;
   const theory::Amplitudes& unknown_;
   Roles roles_;
+  /// Takes the unknown from `x_.r`. A block within one tile holds both elements of a symmetric
+  /// pair, which rounding or a guess can part. The derivatives of (T) need them equal.
+  Routine settle_;
   std::vector<double> input_norms_;
   Diis diis_;
 };

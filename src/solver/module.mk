@@ -22,6 +22,8 @@ libcore_a_SOURCES += \
   src/solver/residuals.cpp \
   src/solver/residuals.hpp \
   src/solver/steering.hpp \
+  src/solver/triples_sums.cpp \
+  src/solver/triples_sums.hpp \
   src/solver/vertex_integrals.cpp \
   src/solver/vertex_integrals.hpp \
   src/solver/workspace.cpp \

@@ -169,6 +169,13 @@ struct Terms {
 Amplitudes::Amplitudes(const Indices& x, const std::string& name)
     : singles(x.tensor(name + "1", "ai")), doubles(x.tensor(name + "2", "aibj", of_doubles(x))) {}
 
+Table symmetrised(const Indices& x, const BlockTensor& to, const BlockTensor& from) {
+  const double share = x.is_closed_shell() ? 0.5 : 0.25;
+  Table rows{to("aibj") = share * from("aibj"), to("aibj") += share * from("bjai")};
+  if (x.is_closed_shell()) return rows;
+  return joined({rows, {to("aibj") -= share * from("biaj"), to("aibj") -= share * from("ajbi")}});
+}
+
 Ccsd::Ccsd(const Indices& x, Stored stored)
     : vertex(x, "B"),
       fock(x, "F"),

@@ -11,6 +11,9 @@ struct Amplitudes {
   BlockTensor singles, doubles;
 };
 
+/// Writes the part of `from` that has the symmetry of t2.
+Table symmetrised(const Indices& x, const BlockTensor& to, const BlockTensor& from);
+
 struct Fock {
   Fock(const Indices& x, const std::string& name)
       : oo(x.tensor(name + "oo", "ij")),

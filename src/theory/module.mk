@@ -6,4 +6,6 @@ libcore_a_SOURCES += \
   src/theory/indices.hpp \
   src/theory/lambda.cpp \
   src/theory/lambda.hpp \
+  src/theory/triples.cpp \
+  src/theory/triples.hpp \
   src/theory/vertex.hpp
