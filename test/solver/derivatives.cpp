@@ -17,6 +17,14 @@ const std::map<std::string, SyntheticInput> small_inputs{
     {"no beta electrons", {.no = 0, .nv = 7, .naux = 6, .unpaired = 3}},
 };
 
+/// Enough for three tiles, some of several cubes, and for several bands.
+const std::map<std::string, SyntheticInput> tiled_inputs{
+    {"closed shell", {.no = 5, .nv = 13, .naux = 7}},
+    {"closed shell, with labels", {.no = 5, .nv = 12, .naux = 8, .group = {2}}},
+    {"unrestricted", {.no = 2, .nv = 11, .naux = 5, .unpaired = 1}},
+    {"spin orbitals", {.no = 5, .nv = 12, .naux = 5, .spin_orbitals = true}},
+};
+
 Options tight(Options options) {
   options.solve_ccsd = true;
   options.triples = options.ct = false;
@@ -59,24 +67,51 @@ double disturb(Problem& problem, const std::map<Tensor, std::vector<double>>& fi
   return change;
 }
 
-void check_finite_differences(const Options& options) {
-  for (const auto& [name, input] : small_inputs) {
+/// The orbital energies of the triples go with the Fock matrix's diagonal.
+void follow_diagonal(Problem& problem, const std::map<Tensor, std::vector<double>>& first) {
+  for (const auto& [role, matrix] :
+       {std::pair{Tensor::eps_h, Tensor::fock_hh}, {Tensor::eps_p, Tensor::fock_pp}}) {
+    for (const Tensor x : blocks_of(role, problem.sizes().reference)) {
+      const Tensor fock = with_spins(matrix, spins_of(x));
+      std::vector<double>& eps = problem.held.at(x) = first.at(x);
+      for (std::size_t p = 0; p < eps.size(); ++p)
+        eps[p] +=
+            problem.held.at(fock)[p * (eps.size() + 1)] - first.at(fock)[p * (eps.size() + 1)];
+    }
+  }
+}
+
+void check_finite_differences(Options options, const std::map<std::string, SyntheticInput>& inputs,
+                              bool triples) {
+  options = tight(options);
+  options.triples = triples;
+  Options with_derivatives = options;
+  with_derivatives.derivatives = true;
+  const auto energy_of = [](const Report& x) {
+    return x.energy_ccsd.value() + x.energy_t.value_or(0);
+  };
+  for (const auto& [name, input] : inputs) {
     BOOST_TEST_CONTEXT(name) {
-      Problem problem(input, 0.05);
+      Problem problem(input, triples ? 0 : 0.05);
       problem.hold_for_derivatives();
-      BOOST_TEST_REQUIRE(run_on_all(problem, differentiating(options)).complete);
+      const double energy = energy_of(run_on_all(problem, with_derivatives));
       const auto first = problem.held;
       problem.offers_amplitudes = true;
       constexpr double step = 3e-5;
       double found = 0;
       double foretold = 0;
+      double mean = 0;
       for (const double sign : {1, -1}) {
         foretold += sign * disturb(problem, first, sign * step) / (2 * step);
-        found += sign * run_on_all(problem, tight(options)).energy_ccsd.value() / (2 * step);
+        follow_diagonal(problem, first);
+        const double here = energy_of(run_on_all(problem, options));
+        found += sign * here / (2 * step);
+        mean += here / 2;
       }
       // The energies' 1e-13 over the step, and the square of the step.
       BOOST_TEST(std::abs(found - foretold) < 1e-8);
       BOOST_TEST(std::abs(found) > 1e-3);
+      BOOST_TEST(std::abs(mean - energy) < 1e-9);
     }
   }
 }
@@ -84,11 +119,23 @@ void check_finite_differences(const Options& options) {
 }  // namespace
 
 TERCET_BACKEND_CASE(the_derivatives_agree_with_finite_differences) {
-  check_finite_differences(options);
+  check_finite_differences(options, small_inputs, false);
+}
+
+TERCET_BACKEND_CASE(those_of_the_triples_do_too) {
+  check_finite_differences(options, small_inputs, true);
+  options.tile = options.backend == BackendChoice::cuda ? 9 : 5;
+  options.occupied_tile = 2;
+  options.cache = false;
+  check_finite_differences(options, tiled_inputs, true);
 }
 
 BOOST_AUTO_TEST_CASE(the_derivatives_agree_with_finite_differences_over_nccl_on_a_gpu) {
-  if (const auto options = test::on_gpu(TransportChoice::nccl)) check_finite_differences(*options);
+  auto options = test::on_gpu(TransportChoice::nccl);
+  if (!options) return;
+  check_finite_differences(*options, small_inputs, false);
+  options->tile = 4;
+  check_finite_differences(*options, tiled_inputs, true);
 }
 
 TERCET_BACKEND_CASE(less_memory_gives_the_same_derivatives) {

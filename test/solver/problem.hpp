@@ -32,9 +32,13 @@ class Problem final : public Overlay {
 
   /// Rooms for them and for Λ, and a vertex that can be changed.
   void hold_for_derivatives() {
-    make_rooms({Tensor::l1, Tensor::l2, Tensor::d_fock, Tensor::d_vertex, Tensor::vertex});
-    for (const Tensor x : blocks_of(Tensor::vertex, sizes().reference))
-      under_.read(x, {{}, extents(x, sizes())}, held.at(x));
+    make_rooms({Tensor::l1, Tensor::l2, Tensor::d_fock, Tensor::d_vertex});
+    for (const Tensor x :
+         blocks_of(std::array{Tensor::vertex, Tensor::eps_h, Tensor::eps_p}, sizes().reference)) {
+      const Box all{{}, extents(x, sizes())};
+      held[x].resize(all.size());
+      under_.read(x, all, held[x]);
+    }
   }
 
   [[nodiscard]] Complex at(Tensor tensor, const Axes& where) {
