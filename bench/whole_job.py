@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Times `tercet.CCSD(mf).run()`, from a finished density-fitted SCF, with a frozen core.
 
-It needs PySCF and the tercet package. The first call of a process also starts CUDA.
+With --forces it goes on to the gradient. It needs PySCF and the tercet package. The first
+call of a process also starts CUDA.
 """
 
 import argparse
 import math
 import time
+from typing import Any
 
 import tercet
 from harness import Json, positive, save, usable_cores, writable
@@ -24,7 +26,48 @@ def benzene(x: float = 0, z: float = 0) -> Atoms:
     ]
 
 
-MOLECULES = {"benzene": benzene(), "dimer": benzene() + benzene(1.6, 3.4)}
+MOLECULES = {
+    "benzene": benzene(),
+    "dimer": benzene() + benzene(1.6, 3.4),
+    # (12,57) in cc-pVDZ with a frozen core.
+    "acetic-acid": [
+        ("C", (1.392, -0.114, 0)),
+        ("C", (-0.093, 0.126, 0)),
+        ("O", (-0.637, 1.203, 0)),
+        ("O", (-0.779, -1.047, 0)),
+        ("H", (-1.721, -0.803, 0)),
+        ("H", (1.911, 0.843, 0)),
+        ("H", (1.679, -0.696, 0.881)),
+        ("H", (1.679, -0.696, -0.881)),
+    ],
+}
+
+
+def time_forces(mycc: tercet.CCSD) -> Json:
+    """`pyscf_share` is all that follows the library's derivatives."""
+    start = time.perf_counter()
+    mycc.make_rdm1()  # Which has the library differentiate, and keeps the result.
+    middle = time.perf_counter()
+    gradients = mycc.nuc_grad_method()
+    gradient = gradients.kernel()
+    return {
+        "derivatives": middle - start,
+        "pyscf_share": time.perf_counter() - middle,
+        "lambda": gradients.report and gradients.report.lambda_seconds,
+        "gradient": gradient.tolist(),
+    }
+
+
+def pyscf_gradient(mycc: Any, triples: bool) -> Any:
+    from pyscf.cc import ccsd_t_lambda
+    from pyscf.df.grad import ccsd, ccsd_t
+
+    eris = mycc.ao2mo()
+    if not triples:
+        return ccsd.Gradients(mycc).kernel(eris=eris)
+    # Left to itself, it would take CCSD's Λ.
+    _, l1, l2 = ccsd_t_lambda.kernel(mycc, eris, tol=mycc.conv_tol_normt, verbose=0)
+    return ccsd_t.Gradients(mycc).kernel(l1=l1, l2=l2, eris=eris)
 
 
 def main() -> None:
@@ -35,7 +78,8 @@ def main() -> None:
     parser.add_argument("--precision", choices=["fp64", "mixed"], default="fp64")
     parser.add_argument("--backend", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--notriples", action="store_true", help="stop after CCSD")
-    parser.add_argument("--pyscf", action="store_true", help="time PySCF's CCSD too")
+    parser.add_argument("--forces", action="store_true", help="go on to the gradient")
+    parser.add_argument("--pyscf", action="store_true", help="time PySCF's CCSD or gradient too")
     parser.add_argument("--repeats", type=positive, default=2, help="calls to time [2]")
     parser.add_argument("--verbose", type=int, default=0, help="4 prints each iteration")
     parser.add_argument("--json", type=writable, metavar="FILE", help="write the results there too")
@@ -51,6 +95,7 @@ def main() -> None:
         report = mycc.run(triples=not args.notriples, verbose=args.verbose).report
         if report is None or not mycc.converged:
             raise SystemExit("CCSD has not converged")
+        forces = time_forces(mycc) if args.forces else {}
         calls.append(
             {
                 "whole": time.perf_counter() - start,
@@ -61,13 +106,18 @@ def main() -> None:
                 "energy_t": report.energy_t,
                 "error_estimate": report.error_estimate,
                 "device": report.device,
+                **forces,
             }
         )
-        print(calls[-1])
+        print({name: x for name, x in calls[-1].items() if name != "gradient"})
     result: Json = {"molecule": args.molecule, "basis": args.basis, "calls": calls}
     if args.pyscf:
         start = time.perf_counter()
         theirs = cc.CCSD(mf, chemcore(mol)).run()
+        if args.forces:
+            gradient = pyscf_gradient(theirs, not args.notriples)
+            result["difference"] = abs(gradient - calls[-1]["gradient"]).max()
+            print(f"the gradients differ by {result['difference']:.1e} Hartree/bohr")
         result["pyscf"] = time.perf_counter() - start
         result["ratio"] = result["pyscf"] / min(call["whole"] for call in calls)
         print(f"PySCF: {result['pyscf']:.1f} s, {theirs.cycles} iterations, {theirs.e_corr:.9f}")

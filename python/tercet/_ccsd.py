@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
 
 from . import _job
 from ._errors import Error, InputError
 from ._options import CCSD_OPTIONS, STEPS, Options, is_on
+from ._pyscf_agreement import from_root
 from ._pyscf_log import Log
 from ._pyscf_problem import Problem, calculation_of, hartree_fock, problem_of
 from ._pyscf_record import t1_diagnostic
+from ._pyscf_relaxation import (
+    Properties,
+    in_orbitals,
+    orbitals_in,
+    properties_of,
+    unrelaxed_densities,
+)
 from ._pyscf_vertex import fit_of
 from ._ranks import Ranks
 from ._record import SAME_ENERGY
@@ -20,8 +31,14 @@ from ._tensors import Array, Input, Key
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
+    from . import _gradients, _scanner
+
+Result = TypeVar("Result")
+
 # Hartree: the largest error of a Cholesky integral. docs/performance.md has its effect.
 CHOLESKY_TOL = 1e-8
+EXACT = {"precision": "fp64", "tolerance": None}  # For Λ and the derivatives.
+OPTIONS = [name for name in Options.__annotations__ if name not in STEPS]
 
 
 class CCSD:
@@ -36,8 +53,9 @@ class CCSD:
     __slots__ = (
         *("frozen", "mo_coeff", "mo_occ", "with_df", "cholesky_tol", "comm"),
         *("verbose", "stdout", "converged", "cycles", "e_hf", "e_corr", "emp2", "t1", "t2"),
-        *("report", "_scf", "_problem", "__weakref__"),
-        *(name for name in Options.__annotations__ if name not in STEPS),
+        *("l1", "l2", "converged_lambda", "report", "_scf", "__weakref__"),
+        *("_problem", "_asked", "_derivatives", "_properties"),
+        *OPTIONS,
     )
 
     def __init__(
@@ -50,18 +68,26 @@ class CCSD:
         self.mo_occ = mf.mo_occ if mo_occ is None else mo_occ
         self.with_df, self.cholesky_tol = fit_of(mf), CHOLESKY_TOL
         self.comm: Any = None
-        self.set(**dict.fromkeys(Options.__annotations__.keys() - STEPS))
+        self.set(**dict.fromkeys(OPTIONS))
         self.triples: object = False
-        self.converged = False
+        self._forget()
+        self.set(**settings)
+
+    def _forget(self) -> None:
+        self.converged = self.converged_lambda = False
         self.cycles: int | None = None
         self.e_hf: float | None = None
         self.e_corr: float | None = None
         self.emp2: float | None = None
         self.t1: Any = None
         self.t2: Any = None
+        self.l1: Any = None
+        self.l2: Any = None
         self.report: Report | None = None
         self._problem: Problem | None = None
-        self.set(**settings)
+        self._asked: dict[str, object] = {}  # What the results are of.
+        self._derivatives: _job.Derivatives | None = None
+        self._properties: Properties | None = None
 
     @property
     def mol(self) -> Any:
@@ -85,26 +111,9 @@ class CCSD:
 
     def kernel(self, t1: Any = None, t2: Any = None) -> tuple[float | None, Any, Any]:
         """Starts from the amplitudes that are given, and returns `e_corr`, `t1` and `t2`."""
-        options = self._options()
-        ranks = Ranks(self.comm, options.get("timeout"))
-        problem = self._prepare(ranks, options)
-        with ranks.together():
-            source = problem.with_amplitudes(t1, t2)
-            rooms = problem.rooms(source)
-            options["triples"] = is_on("triples", self.triples)
-        log = Log(self, ranks.is_root)
-        solved: list[Report] = []  # Since the amplitudes were written, which no later error loses.
-
-        def on_plan(plan: Report) -> None:
-            solved.append(plan) if plan.ccsd_iterations else log.plan(plan)
-
-        hooks = dataclasses.replace(log.hooks(), on_plan=on_plan, on_end=solved.append)
-        try:
-            report = _job.run(source, options, self.comm, hooks, rooms)
-        finally:
-            if solved:
-                self._take(problem, rooms, solved[-1])
-        log.result(report)
+        ranks = self._ranks()
+        problem = self._prepare(ranks, self._options())
+        report = self._solve(_job.run, problem, (t1, t2), ranks, self._options())
         if not report.complete and (report.interrupted or self.converged):
             raise _job.stopped("the run", report)
         return self.e_corr, self.t1, self.t2
@@ -115,7 +124,157 @@ class CCSD:
 
         return ccsd_t(self, t1, t2, comm=self.comm, **options)
 
+    def solve_lambda(self, *, l1: Any = None, l2: Any = None) -> tuple[Any, Any]:
+        """CCSD's Λ, from the start that is given. It sets `l1`, `l2` and `converged_lambda`."""
+        self._solve_lambda(self._ranks(), l1, l2)
+        return self.l1, self.l2
+
+    def make_rdm1(self, *, relaxed: bool = False, ao_repr: bool = False) -> Any:
+        """The one-particle density of `e_tot`, over all of `mo_coeff` or over the basis functions.
+
+        The relaxed one includes the orbitals' response. An open shell has one for each spin.
+        """
+        is_relaxed, over_basis = is_on("relaxed", relaxed), is_on("ao_repr", ao_repr)
+        ranks = self._ranks()
+        problem = self._current(ranks)
+        if is_relaxed:
+            densities = [x.copy() for x in self._relax(problem, ranks, forces=False).densities]
+        else:
+            densities = unrelaxed_densities(
+                orbitals_in(problem), self._differentiate(problem, ranks)
+            )
+        densities = densities if over_basis else in_orbitals(problem, densities)
+        return problem.calculation.from_spins(densities)
+
+    def dip_moment(self, unit: str = "Debye", **keywords: Any) -> Array:
+        """Of the relaxed density, in "Debye" or "AU". The keywords go to the SCF's `dip_moment`."""
+        if str(unit).upper() not in ("DEBYE", "AU", "A.U."):
+            raise InputError(f"unit is {unit!r}; expected 'Debye' or 'AU'")
+        density = np.asarray(self.make_rdm1(relaxed=True, ao_repr=True))
+        keywords.setdefault("verbose", self.verbose if self._ranks().is_root else 0)
+        return np.asarray(self._scf.dip_moment(self.mol, density, unit=unit, **keywords))
+
+    def nuc_grad_method(self) -> _gradients.Gradients:
+        from ._gradients import Gradients
+
+        return Gradients(self)
+
+    Gradients = nuc_grad_method
+
+    def as_scanner(self) -> _scanner.Scanner:
+        """A copy that can be called with a molecule or a geometry, and returns `e_tot`."""
+        from ._scanner import Scanner
+
+        return self if isinstance(self, Scanner) else Scanner(self)
+
+    def _start(self, problem: Problem, amplitudes: tuple[Any, Any]) -> Input:
+        return problem.with_amplitudes(*amplitudes)
+
+    def _solve(
+        self,
+        run: Callable[..., Result],
+        problem: Problem,
+        amplitudes: tuple[Any, Any],
+        ranks: Ranks,
+        options: Mapping[str, object],
+    ) -> Result:
+        """Calls `run`, a function of `_job`. Its results are kept unless `problem` has some."""
+        keeps = problem is not self._problem or self.e_corr is None
+        with ranks.together():
+            source = self._start(problem, amplitudes)
+            rooms = problem.rooms(source) if keeps else {}
+            options = {**options, "triples": is_on("triples", self.triples)}
+        log = Log(self, ranks.is_root)
+        solved: list[Report] = []  # Since the amplitudes were written, which no later error loses.
+
+        def on_plan(plan: Report) -> None:
+            solved.append(plan) if plan.ccsd_iterations else log.plan(plan)
+
+        hooks = dataclasses.replace(log.hooks(), on_plan=on_plan, on_end=solved.append)
+        try:
+            result = run(source, options, self.comm, hooks, rooms)
+        finally:
+            if solved and keeps:
+                self._take(problem, rooms, solved[-1])
+        if keeps:
+            log.result(solved[-1])
+        return result
+
+    def _solve_lambda(self, ranks: Ranks, l1: Any = None, l2: Any = None) -> None:
+        with ranks.together():
+            problem = self._solved("is no Lambda")
+            source = problem.with_lambda(problem.with_amplitudes(self.t1, self.t2), l1, l2)
+            rooms = problem.rooms(source, "l")
+        converged = True
+        if not problem.calculation.is_empty:
+            options = {**self._options(), **dict.fromkeys(("method", "ct", "bracket_t")), **EXACT}
+            options |= {"triples": False, "solve_lambda": True}
+            report = _job.run(source, options, ranks.comm, Log(self, ranks.is_root).hooks(), rooms)
+            if report.interrupted or not report.lambda_iterations:
+                raise _job.stopped("the run", report)
+            converged = report.lambda_converged
+        self.l1, self.l2 = (problem.conjugate(x) for x in problem.amplitudes_in(rooms))
+        self.converged_lambda = converged
+
+    def _solved(self, lack: str) -> Problem:
+        if self._problem is None:
+            raise InputError("the CCSD object has not run; call its kernel() first")
+        if not self.converged:
+            raise Error(f"CCSD has not converged, so there {lack}; go on with kernel(t1, t2)")
+        return self._problem
+
+    def _asking(self) -> dict[str, object]:
+        """Arrays count by their identity."""
+        return {
+            "the molecule": (self.mol.atom_coords().tolist(), self.mol.nao, self.mol.nelec),
+            "mo_coeff or mo_occ": (id(self.mo_coeff), id(self.mo_occ)),
+            "frozen": repr(self.frozen),
+            **{name: getattr(self, name) for name in ("with_df", "triples", "method", "ct")},
+        }
+
+    def _current(self, ranks: Ranks) -> Problem:
+        """That of the last run, if nothing has changed since; a new one before the first."""
+        if self._problem is None:
+            return self._prepare(ranks, self._options())
+        with ranks.together():
+            for name, value in self._asking().items():
+                if value != self._asked[name]:
+                    raise InputError(f"{name} has changed since CCSD ran; run it again")
+            return self._solved("are no derivatives")
+
+    def _differentiate(self, problem: Problem, ranks: Ranks) -> _job.Derivatives:
+        if self._derivatives is not None:
+            return self._derivatives
+        run: Callable[..., _job.Derivatives] = _job.derivatives
+        if problem.calculation.is_empty:
+            run = lambda *given: _job.Derivatives(_job.run(*given), {}, {})  # noqa: E731
+        found = self._solve(run, problem, (self.t1, self.t2), ranks, {**self._options(), **EXACT})
+        reports = found.report, cast("Report", self.report)
+        first, second = (x.energy_ccsd or 0 for x in reports)
+        if abs(first - second) > SAME_ENERGY + sum(x.ccsd_residual for x in reports):
+            raise InputError("t1 or t2 has changed since CCSD ran, and leads to another solution")
+        self._derivatives = found
+        return found
+
+    def _relax(self, problem: Problem, ranks: Ranks, forces: bool) -> Properties:
+        if self._properties and (self._properties.gradient is not None or not forces):
+            return self._properties
+        self._properties = properties_of(
+            problem,
+            self._scf,
+            self.with_df,
+            lambda: self._differentiate(problem, ranks),
+            forces,
+            ranks,
+            Log(self, ranks.is_root),
+        )
+        if forces and self._derivatives:  # Nothing else needs those, and they are large.
+            self._derivatives = dataclasses.replace(self._derivatives, vertex={})
+        return self._properties
+
     def _take(self, problem: Problem, rooms: dict[Key, Array], report: Report) -> None:
+        self._forget()
+        self._asked = self._asking()
         self._problem, (self.t1, self.t2) = problem, problem.amplitudes_in(rooms)
         problem.calculation.mycc.t1 = self.t1
         if not problem.calculation.is_empty and (of_rohf := t1_diagnostic(problem.calculation)):
@@ -134,21 +293,18 @@ class CCSD:
         own = {name: x for name, x in self._options().items() if name not in CCSD_OPTIONS}
         return cast("Options", own | {name: x for name, x in given.items() if x is not None})
 
+    def _ranks(self) -> Ranks:
+        return Ranks(self.comm, self._options().get("timeout"))
+
     def _options(self) -> Options:
-        names = Options.__annotations__.keys() - STEPS
         return cast(
-            "Options", {name: x for name in names if (x := getattr(self, name)) is not None}
+            "Options", {name: x for name in OPTIONS if (x := getattr(self, name)) is not None}
         )
 
     def _prepare(self, ranks: Ranks, options: Options) -> Problem:
-        system = self.mol.atom_coords().tolist(), self.mol.nao, repr(self.frozen)
         # Each rank's SCF may have given its orbitals other signs.
-        root_system, *orbitals = ranks.broadcast((system, self.mo_coeff, self.mo_occ))
+        orbitals = from_root(ranks, self.mol, repr(self.frozen), (self.mo_coeff, self.mo_occ))
         with ranks.together():
-            if system != root_system:
-                raise InputError(
-                    "the ranks of comm hold different molecules, bases or frozen orbitals"
-                )
             if not ranks.is_root:
                 self.mo_coeff, self.mo_occ = orbitals
             if not (isinstance(self.cholesky_tol, float) and self.cholesky_tol > 0):
@@ -156,20 +312,24 @@ class CCSD:
             calculation = calculation_of(self._scf, self.frozen, self.mo_coeff, self.mo_occ)
         return problem_of(calculation, self.with_df, self.cholesky_tol, ranks, options)
 
-    def _with_amplitudes(self, t1: Any, t2: Any) -> Input:
+    def _with_amplitudes(self, t1: Any, t2: Any, ranks: Ranks, needs_lambda: bool) -> Input:
         """For the triples."""
-        if self._problem is None or self.report is None:
-            raise InputError("the CCSD object has not run; call its kernel() first")
         is_own = (t1 is None or t1 is self.t1) and (t2 is None or t2 is self.t2)
-        if not self.converged and (t2 is None or t2 is self.t2):
-            raise Error(
-                "CCSD has not converged, so there are no triples; go on with kernel(t1, t2)"
-            )
-        source = self._problem.with_amplitudes(
+        has_doubles = not (t2 is None or t2 is self.t2)
+        problem = self._problem if has_doubles and self._problem else self._solved("are no triples")
+        source = problem.with_amplitudes(
             self.t1 if t1 is None else t1, self.t2 if t2 is None else t2
         )
+        if needs_lambda:
+            if not is_own:
+                raise InputError("Lambda-(T) of a tercet.CCSD takes its own t1 and t2")
+            if not self.converged_lambda:
+                self._solve_lambda(ranks, self.l1, self.l2)
+            if not self.converged_lambda:
+                raise Error("Lambda has not converged, so there is no Lambda-(T); raise max_cycle")
+            source = problem.with_lambda(source, self.l1, self.l2)
         record = source.record._replace(solve_ccsd=None)
-        if is_own:
+        if is_own and self.report:
             # The energy has the last residual added in, and so is nearer than the amplitudes are.
             record = record._replace(
                 ccsd_energy=self.report.energy_ccsd,

@@ -74,7 +74,9 @@ def gather(
         if isinstance(given[0], CCSD):
             if given[3] is not None or rotates is False:
                 raise InputError("a tercet.CCSD goes without eris, and in semicanonical orbitals")
-            source = given[0]._with_amplitudes(*given[1:3])
+            source = given[0]._with_amplitudes(
+                given[1], given[2], ranks, "l2" in own_tensors(options)
+            )
             record = source.record._replace(method=word_of(options.get("method")) or "t")
             return dataclasses.replace(source, record=record)
         calculation = Calculation(*given)

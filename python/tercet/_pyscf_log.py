@@ -1,6 +1,9 @@
 """Tells PySCF's logger of a run."""
 
 import dataclasses
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ._job import Hooks
@@ -51,6 +54,12 @@ class Log:
                 now.seconds_left,
                 now.gflops,
             )
+
+    @contextmanager
+    def timed(self, what: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.log.info("tercet: %s took %.2f s", what, time.perf_counter() - start)
 
     def result(self, report: Report) -> None:
         if report.solves_ccsd:

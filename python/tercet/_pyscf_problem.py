@@ -182,8 +182,24 @@ class Problem(NamedTuple):
         tensors |= {} if t2 is None else doubles_of(calculation, self.rotation)
         return dataclasses.replace(self.source, tensors=tensors)
 
-    def rooms(self, source: Input) -> dict[Key, Array]:
-        """For the amplitudes that the library will make of `source`."""
+    def with_lambda(self, source: Input, l1: Any, l2: Any) -> Input:
+        """Either may be None."""
+        tensors = self.with_amplitudes(self.conjugate(l1), self.conjugate(l2)).tensors
+        roles = {"t1": "l1", "t2": "l2"}
+        ours = {
+            Key(roles[key.role], key.spins): x for key, x in tensors.items() if key.role in roles
+        }
+        return dataclasses.replace(source, tensors=source.tensors | ours)
+
+    def conjugate(self, amplitudes: Any) -> Any:
+        """PySCF's Λ is near the conjugate of t, and tercet's is near t."""
+        if amplitudes is None:
+            return None
+        blocks = self.calculation.by_spin(amplitudes)
+        return self.calculation.from_spins([np.asarray(x).conj() for x in blocks])
+
+    def rooms(self, source: Input, letter: str = "t") -> dict[Key, Array]:
+        """For the amplitudes, t or l, that the library will make of `source`."""
         calculation = self.calculation
         if calculation.is_empty:
             return {}
@@ -193,18 +209,18 @@ class Problem(NamedTuple):
             role = "eps_h" if is_occupied(index) else "eps_p"
             return source.tensors[Key(role, key.spin_of(index))].shape[0]
 
-        keys = [key for role in ("t1", "t2") for key in keys_of(role, calculation.unrestricted)]
+        keys = [key for n in "12" for key in keys_of(letter + n, calculation.unrestricted)]
         return {key: np.zeros([length(key, n) for n in key.indices], kind, "F") for key in keys}
 
     def amplitudes_in(self, rooms: dict[Key, Array]) -> tuple[Any, Any]:
-        """t1 and t2 as PySCF holds them, in the user's orbitals."""
+        """Singles and doubles as PySCF holds them, in the user's orbitals."""
         calculation = self.calculation
         if calculation.is_empty:
             return calculation.original.t1, calculation.original.t2
         back = {spin: (h.conj().T, p.conj().T) for spin, (h, p) in self.rotation.items()}
         t1, t2 = [], []
         for key, values in rooms.items():
-            if key.role == "t1":
+            if values.ndim == 2:
                 t1.append((contracted(values, matrices_for(key, back)) if back else values).T)
             else:
                 ours = np.asarray(rotated(key, values, back, Budget()))

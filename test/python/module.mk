@@ -3,6 +3,7 @@ python_tests = \
   test/python/test_arrays.py \
   test/python/test_ccsd.py \
   test/python/test_defaults.py \
+  test/python/test_forces.py \
   test/python/test_manual.py \
   test/python/test_methods.py \
   test/python/test_open_shells.py \
@@ -13,6 +14,7 @@ python_tests = \
 TESTS += $(python_tests)
 EXTRA_DIST += $(python_tests) \
   test/python/conftest.py \
+  test/python/differences.py \
   test/python/made_up.py \
   test/python/on_gpu.py \
   test/python/on_ranks.py \

@@ -78,5 +78,14 @@ def pyscf():
     assert (solved.t2[1] == WORLD.bcast(solved.t2[1])).all()
     assert np.array_equal(solved.mo_coeff, WORLD.bcast(mycc.mo_coeff))
 
+    # Rank 0's orbitals and its refusals count, and the others' are of other signs.
+    mf = scf.RHF(mol).density_fit().run()
+    expected = tercet.CCSD(mf, 1).nuc_grad_method().kernel()
+    mf.mo_coeff = mf.mo_coeff * signs
+    scanner = tercet.CCSD(mf, 1, comm=WORLD).run().nuc_grad_method().as_scanner()
+    assert scanner(mol)[1] == pytest.approx(expected, abs=1e-7)
+    with pytest.raises(tercet.InputError, match="unconverged SCF"):
+        tercet.CCSD(mf.set(converged=WORLD.rank > 0), comm=WORLD).dip_moment()
+
 
 globals()[sys.argv[1]]()
