@@ -37,7 +37,8 @@ Result = TypeVar("Result")
 
 # Hartree: the largest error of a Cholesky integral. docs/performance.md has its effect.
 CHOLESKY_TOL = 1e-8
-EXACT = {"precision": "fp64", "tolerance": None}  # For Λ and the derivatives.
+# Of Λ and the derivatives, where the user sets none. BN's gradient errs by 0.4 times the residual.
+DERIVATIVES_NORMT = 1e-7
 OPTIONS = [name for name in Options.__annotations__ if name not in STEPS]
 
 
@@ -207,8 +208,8 @@ class CCSD:
             rooms = problem.rooms(source, "l")
         converged = True
         if not problem.calculation.is_empty:
-            options = {**self._options(), **dict.fromkeys(("method", "ct", "bracket_t")), **EXACT}
-            options |= {"triples": False, "solve_lambda": True}
+            steps = {"triples": False, "method": None, "ct": None, "solve_lambda": True}
+            options = self._options_of_lambda() | steps
             report = _job.run(source, options, ranks.comm, Log(self, ranks.is_root).hooks(), rooms)
             if report.interrupted or not report.lambda_iterations:
                 raise _job.stopped("the run", report)
@@ -248,7 +249,7 @@ class CCSD:
         run: Callable[..., _job.Derivatives] = _job.derivatives
         if problem.calculation.is_empty:
             run = lambda *given: _job.Derivatives(_job.run(*given), {}, {})  # noqa: E731
-        found = self._solve(run, problem, (self.t1, self.t2), ranks, {**self._options(), **EXACT})
+        found = self._solve(run, problem, (self.t1, self.t2), ranks, self._options_of_lambda())
         reports = found.report, cast("Report", self.report)
         first, second = (x.energy_ccsd or 0 for x in reports)
         if abs(first - second) > SAME_ENERGY + sum(x.ccsd_residual for x in reports):
@@ -292,6 +293,10 @@ class CCSD:
     def _options_of_triples(self, given: Options) -> Options:
         own = {name: x for name, x in self._options().items() if name not in CCSD_OPTIONS}
         return cast("Options", own | {name: x for name, x in given.items() if x is not None})
+
+    def _options_of_lambda(self) -> dict[str, object]:
+        exact = {"precision": "fp64", "tolerance": None, "bracket_t": None}
+        return {"conv_tol_normt": DERIVATIVES_NORMT, **self._options(), **exact}
 
     def _ranks(self) -> Ranks:
         return Ranks(self.comm, self._options().get("timeout"))
