@@ -246,9 +246,11 @@ class CCSD:
     def _differentiate(self, problem: Problem, ranks: Ranks) -> _job.Derivatives:
         if self._derivatives is not None:
             return self._derivatives
-        run: Callable[..., _job.Derivatives] = _job.derivatives
-        if problem.calculation.is_empty:
-            run = lambda *given: _job.Derivatives(_job.run(*given), {}, {})  # noqa: E731
+
+        def of_nothing(*given: Any) -> _job.Derivatives:
+            return _job.Derivatives(_job.run(*given), {}, {})
+
+        run = of_nothing if problem.calculation.is_empty else _job.derivatives
         found = self._solve(run, problem, (self.t1, self.t2), ranks, self._options_of_lambda())
         reports = found.report, cast("Report", self.report)
         first, second = (x.energy_ccsd or 0 for x in reports)

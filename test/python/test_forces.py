@@ -17,6 +17,7 @@ import tercet  # noqa: E402
 from differences import AMINO, BENT, CASES, METHANE, PROMISE, TIGHT, WATER  # noqa: E402
 from pyscf import cc, df, dft, gto, lo, mp, pbc, qmmm, scf  # noqa: E402
 from tercet import _pyscf_forces, _response  # noqa: E402
+from test_manual import examples  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("error:tercet(?!. no usable GPU)")
 
@@ -106,6 +107,14 @@ def test_how_ccsd_was_solved_does_not_change_the_gradient(monkeypatch):
         before = mycc.run().e_tot
         assert distance(mycc.nuc_grad_method().kernel(), gradient_of_water()) < PROMISE
         assert mycc.e_tot == before
+
+
+def test_a_hard_molecule_keeps_the_promised_accuracy():
+    warnings.filterwarnings("ignore", "tercet: the triples are")
+    mf = fitted(molecule("B; N 1 1.28", "6-31g", symmetry=True)).run(conv_tol=1e-12)
+    default, exact = (ours(mf, 2, **settings).Gradients().run() for settings in ({}, TIGHT))
+    assert distance(default.de, exact.de) < PROMISE
+    assert distance(default.dip_moment(unit="AU"), exact.dip_moment(unit="AU")) < PROMISE
 
 
 def test_one_run_serves_all_properties():
@@ -289,7 +298,17 @@ def test_nothing_unconverged_gives_a_force(monkeypatch):
 
 
 def example_gradient(atom):
-    return ours(fitted(molecule(atom, "6-31g"), auxbasis=None).run()).run().Gradients().run()
+    return (
+        ours(fitted(molecule(atom, "6-31g"), auxbasis=None).run(conv_tol=1e-12), **TIGHT)
+        .Gradients()
+        .run()
+    )
+
+
+def test_the_manuals_example_is_right_at_the_default_thresholds():
+    names = {}
+    exec("".join(examples("docs/forces.md", "python")), names)
+    assert distance(names["gradient"], example_gradient(names["mol"].atom).de) < PROMISE
 
 
 def test_geometric_finds_the_minimum_of_water(tmp_path, monkeypatch):
