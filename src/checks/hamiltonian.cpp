@@ -105,7 +105,8 @@ void require_hamiltonian(Source& source, const OrbitalInput& input, bool for_tri
   }
 }
 
-std::string judge_labels_of_hamiltonian(Source& source, const OrbitalInput& input, Device& device,
+std::string judge_labels_of_hamiltonian(Source& source, const OrbitalInput& input,
+                                        bool for_derivatives, Device& device,
                                         const Communicator& comm) {
   const Sizes sizes = source.sizes();
   const std::vector<Tensor> vertices = blocks_of(Tensor::vertex, sizes.reference);
@@ -125,7 +126,8 @@ std::string judge_labels_of_hamiltonian(Source& source, const OrbitalInput& inpu
     }
   });
   // What is forbidden moves the energy in second order: by less than these squares, in Hartree.
-  // The limit lets the errors of a Cholesky vertex pass, which have no symmetry.
+  // The limit lets the errors of a Cholesky vertex pass, which have no symmetry. The derivatives
+  // move in first order.
   const Squares integrals = probe.finish(comm);
   std::map<Tensor, double> shifts{{vertices[0], integrals.forbidden / (integrals.all + noise)}};
   const auto add = [&](Tensor block, Index p, Index q, Complex value, Complex /*mirrored*/) {
@@ -138,7 +140,7 @@ std::string judge_labels_of_hamiltonian(Source& source, const OrbitalInput& inpu
   const auto& [worst, shift] =
       *std::ranges::max_element(shifts, {}, [](auto& x) { return x.second; });
   std::string verdict;
-  if (shift > 3e-8) {
+  if (shift > (for_derivatives ? 1e-12 : 3e-8)) {
     verdict = fmt::format(
         "{}: {} does not vanish where the labels forbid it, so the labels are not used; check "
         "them, and whether the SCF broke the symmetry",

@@ -14,7 +14,8 @@ void require_hamiltonian(Source& source, const OrbitalInput& input, bool for_tri
                          const Communicator& comm);
 
 /// Why the labels must not be used, as a sentence; empty if they may.
-std::string judge_labels_of_hamiltonian(Source& source, const OrbitalInput& input, Device& device,
+std::string judge_labels_of_hamiltonian(Source& source, const OrbitalInput& input,
+                                        bool for_derivatives, Device& device,
                                         const Communicator& comm);
 
 }  // namespace tercet::checks

@@ -327,8 +327,9 @@ void print_forecast(Output& output, const Forecast& forecast) {
   if (forecast.plan.solves_ccsd) {
     print_ccsd_plan(output, forecast.plan);
     print_row(output, "",
-              fmt::format("{} for {} iterations in FP64 that never wait: a model",
-                          duration_text(forecast.ccsd_seconds), Forecast::usual_iterations));
+              fmt::format("{} for {} iterations{} in FP64 that never wait: a model",
+                          duration_text(forecast.ccsd_seconds), Forecast::usual_iterations,
+                          forecast.plan.solves_lambda ? " of each" : ""));
   }
   const bool has_triples = !forecast.plan.method.empty();
   if (has_triples) {

@@ -66,8 +66,8 @@ CcsdStep::CcsdStep(const Setting& setting, std::span<const Recipe> recipes)
 Labels CcsdStep::sound_labels() {
   Labels labels = labels_to_use(input_.labels, source.sizes(), options.symmetry);
   if (labels.group.size() == 1) return labels;
-  const std::string broken =
-      checks::judge_labels_of_hamiltonian(source, input_, context.device(), comm);
+  const std::string broken = checks::judge_labels_of_hamiltonian(
+      source, input_, options.derivatives, context.device(), comm);
   if (broken.empty()) return labels;
   supervisor.doubt_input({broken});
   return Labels::none(source.sizes());

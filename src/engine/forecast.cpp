@@ -106,8 +106,9 @@ Forecast forecast(Source& source, const Options& given, const Cluster& cluster) 
     describe(prelude, sizes, result.plan);
     result.plan.ranks = cluster.ranks;
     result.plan.precision = options.precision;
-    result.ccsd_seconds =
-        Forecast::usual_iterations * result.plan.ccsd_flop / (cluster.ranks * cluster.gemm_rate);
+    double flop = Forecast::usual_iterations * result.plan.ccsd_flop;
+    if (prelude.lambda) flop += prelude.lambda->flop(Forecast::usual_iterations);
+    result.ccsd_seconds = flop / (cluster.ranks * cluster.gemm_rate);
   }
   if (!options.triples) return result;
   const Plans plans = make_plans(methods, prelude.left, constraints);

@@ -27,7 +27,7 @@ struct Forecast {
   double flop = 0;          ///< Counted work.
   double balance = 0;       ///< The mean work of a rank over the most.
   double bytes_moved = 0;   ///< Between ranks, inside the loop.
-  double ccsd_seconds = 0;  ///< Of `usual_iterations`.
+  double ccsd_seconds = 0;  ///< Of `usual_iterations`, and as many of any Λ.
   double load_seconds = 0;
   double seconds = 0;     ///< What is left of the loop; in mixed precision, with the sample.
   double efficiency = 0;  ///< Of the first sweep: its work over what the ranks could do meanwhile.

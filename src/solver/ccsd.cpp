@@ -29,7 +29,10 @@ void Ccsd::start_at_first_order() {
 
 double Ccsd::energy() {
   workspace_.run(energy_);
-  return spins_ / 2 * (workspace_.dot(x_.field, x_.t.singles) + workspace_.dot(x_.vertex.vo, x_.y));
+  double sum = 0;
+  for (const auto& [terms, factor] : x_.products)
+    sum += factor * workspace_.dot(terms[0].tensor, terms[1].tensor);
+  return sum;
 }
 
 double Ccsd::t1_diagnostic() {

@@ -5,11 +5,7 @@
 namespace tercet::solver {
 
 double CcsdPlan::flop() const {
-  double sum = 0;
-  for (const auto* table : {&equations.energy, &equations.residuals}) {
-    for (const tensor::Contraction& row : *table) sum += tensor::flop(row);
-  }
-  return sum;
+  return tensor::flop(equations.energy) + tensor::flop(equations.residuals);
 }
 
 CcsdPlan plan_ccsd(const Source& source, const Labels& labels, const Machine& machine,

@@ -1,6 +1,13 @@
 #include "solver/lambda_plan.hpp"
 
+#include "tensor/matrices.hpp"
+
 namespace tercet::solver {
+
+double LambdaPlan::flop(int iterations) const {
+  return tensor::flop(equations.intermediates) + iterations * tensor::flop(equations.residuals) +
+         tensor::flop(equations.derivatives);
+}
 
 LambdaPlan plan_lambda(const std::shared_ptr<const theory::Indices>& indices, bool differentiates,
                        const Machine& machine, Seed* seed) {

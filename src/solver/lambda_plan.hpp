@@ -20,6 +20,9 @@ class Seed {
 
 struct LambdaPlan : IterationPlan {
   theory::Lambda equations;
+
+  /// The work of all ranks, with so many iterations.
+  [[nodiscard]] double flop(int iterations) const;
 };
 
 /// On the indices of CCSD's plan. Throws MemoryError.

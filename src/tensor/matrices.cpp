@@ -188,4 +188,10 @@ double flop(const Contraction& contraction) {
                  shape.stored_blocks());
 }
 
+double flop(const Table& table) {
+  double sum = 0;
+  for (const Contraction& row : table) sum += flop(row);
+  return sum;
+}
+
 }  // namespace tercet::tensor

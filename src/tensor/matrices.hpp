@@ -55,5 +55,6 @@ class Matrices {
 
 /// The work of all ranks. A block that is made counts once.
 double flop(const Contraction& contraction);
+double flop(const Table& table);
 
 }  // namespace tercet::tensor

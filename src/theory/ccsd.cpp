@@ -186,6 +186,8 @@ Ccsd::Ccsd(const Indices& x, Stored stored)
       u(x.is_closed_shell() ? x.tensor("u", "aibj", of_doubles(x)) : t.doubles),
       field(x.tensor("field", "ai")),
       y(x.tensor("y", "Qai")),
+      products{x.spins / 2.0 * conj(field("ai")) * t.singles("ai"),
+               x.spins / 2.0 * conj(vertex.vo("Qai")) * y("Qai")},
       kept{vertex.oo, vertex.ov, vertex.vo, vertex.vv, fock.oo,   fock.ov, fock.vo, fock.vv, gaps,
            ones,      t.singles, t.doubles, r.singles, r.doubles, u,       field,   y} {
   const Terms terms{x, *this};

@@ -44,8 +44,9 @@ struct Ccsd {
   Amplitudes r;
   /// The doubles with their spins summed: 2 t2[aibj] − t2[ajbi], or in spin orbitals t2 itself.
   BlockTensor u;
-  /// The energy is (field · t1 + B[Qai] · y) times half the electrons in an orbital.
   BlockTensor field, y;
+  /// The energy is the real part of their sum. Each is conj(x) y, for two tensors of one shape.
+  std::vector<tensor::Expression> products;
 
   Table integrals;    ///< Once.
   Table first_order;  ///< r for t = 0.

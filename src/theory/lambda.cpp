@@ -11,12 +11,10 @@ using tensor::Expression;
 
 /// E + Λ·r, with each residual weighted as in the solver's energy, where t stands for Λ.
 std::vector<Expression> lagrangian(const Indices& x, const Ccsd& ccsd, const Amplitudes& l) {
-  const double spins = x.spins;
   const tensor::Indexed r2 = ccsd.r.doubles("aibj");
-  std::vector sum{spins / 2 * conj(ccsd.field("ai")) * ccsd.t.singles("ai"),
-                  spins / 2 * conj(ccsd.vertex.vo("Qai")) * ccsd.y("Qai"),
-                  spins * conj(l.singles("ai")) * ccsd.r.singles("ai"),
-                  (x.is_closed_shell() ? 2 : 0.25) * conj(l.doubles("aibj")) * r2};
+  std::vector sum = ccsd.products;
+  sum.push_back(x.spins * conj(l.singles("ai")) * ccsd.r.singles("ai"));
+  sum.push_back((x.is_closed_shell() ? 2 : 0.25) * conj(l.doubles("aibj")) * r2);
   if (x.is_closed_shell()) sum.push_back(-1 * conj(l.doubles("ajbi")) * r2);
   return sum;
 }

@@ -160,7 +160,8 @@ contains
     real(c_double), parameter :: k = 0.25d0, gap = 1
     real(c_double), target :: hole(1), particle(1), states(1, 2, 2), doubles(1, 1, 1, 1)
     complex(c_double_complex), target :: too_large(1, 1, 1, 1)
-    real(c_double) :: exact
+    real(c_double), target :: density(2, 2)
+    real(c_double) :: exact, weight
     hole = 0
     particle = gap
     states = reshape([0d0, sqrt(k), sqrt(k), 0d0], shape(states))
@@ -177,6 +178,13 @@ contains
     if (job%run() /= TERCET_OK) error stop job%message()
     if (.not. abs(job%number("energy_ccsd") - exact) < 1d-12) error stop "another CCSD energy"
     if (.not. abs(k*doubles(1, 1, 1, 1) - exact) < 1d-12) error stop "other amplitudes"
+    call job%set_option("triples", "off")
+    call job%set_option("derivatives", "on")
+    call job%set_output("d_fock", density)
+    if (job%run() /= TERCET_OK) error stop job%message()
+    ! The virtual orbital holds two electrons with the weight of the excited determinant.
+    weight = doubles(1, 1, 1, 1)**2/(1 + doubles(1, 1, 1, 1)**2)
+    if (.not. abs(density(2, 2) - 2*weight) < 1d-11) error stop "another density"
     call job%set_option("max_cycle", "1")
     if (job%run() /= TERCET_INCOMPLETE) error stop "one iteration was taken as converged"
     if (index(job%message(), "not converged") == 0) error stop "the message does not say why"

@@ -141,6 +141,14 @@ def test_complex_orbitals_give_the_energy_of_real_ones(name, on_three_ranks):
     assert abs(mycc.t1 - t1 * np.outer(holes, particles.conj())).max() < 1e-7
 
 
+def test_lambda_in_complex_orbitals_gives_the_triples_of_pyscfs_in_real_ones():
+    mf, theirs = solved("rhf")
+    expected = tercet.ccsd_t(theirs.copy(), method="lambda", backend="cpu")
+    orbitals = mf.mo_coeff * np.exp(1j * np.arange(len(mf.mo_occ)))
+    report = ours("rhf", triples=True, method="lambda", mo_coeff=orbitals).run().report
+    assert report.is_complex and report.energy == pytest.approx(expected, abs=1e-9)
+
+
 def test_an_scf_is_exported_with_its_frozen_orbitals(on_three_ranks):
     mf, theirs = solved("ghf")
     report = on_three_ranks(mf, frozen=2)

@@ -177,6 +177,15 @@ TERCET_BACKEND_CASE(the_triples_take_lambda_where_it_lies) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(labels_that_suffice_for_the_energy_may_be_too_rough_for_its_derivatives) {
+  Problem problem({.no = 2, .nv = 5, .naux = 6, .group = {2}});
+  problem.make_rooms({Tensor::d_fock});
+  problem.held.at(Tensor::fock_pp)[1] = problem.held.at(Tensor::fock_pp)[5] = 1e-5;
+  BOOST_TEST(run_on_all(problem, tight(test::on_cpu())).group == "2");
+  BOOST_TEST(run_on_all(problem, differentiating(test::on_cpu())).group == "");
+  BOOST_TEST(problem.at(Tensor::d_fock, {2, 3}).real() != 0);
+}
+
 BOOST_AUTO_TEST_CASE(lambda_that_has_not_converged_or_is_stopped_gives_no_derivatives) {
   Problem problem(small_inputs.at("closed shell"));
   run_on_all(problem, tight(test::on_cpu()));
