@@ -298,11 +298,8 @@ def test_nothing_unconverged_gives_a_force(monkeypatch):
 
 
 def example_gradient(atom):
-    return (
-        ours(fitted(molecule(atom, "6-31g"), auxbasis=None).run(conv_tol=1e-12), **TIGHT)
-        .Gradients()
-        .run()
-    )
+    mf = fitted(molecule(atom, "6-31g"), auxbasis=None).run(conv_tol=1e-12)
+    return ours(mf, **TIGHT).Gradients().run()
 
 
 def test_the_manuals_example_is_right_at_the_default_thresholds():
