@@ -13,7 +13,7 @@ namespace tercet::tensor {
 /// Differentiates a table in reverse mode. The adjoint of a tensor x has its shape, and a change of
 /// x changes the number that is differentiated by Re Σ conj(adjoint) δx, over all elements.
 ///
-/// That holds for every δx that leaves each symmetric result symmetric.
+/// That holds for every δx that leaves each symmetric result symmetric whenever it is read.
 class Adjoint {
  public:
   /// Whether a stored tensor is too large to have a stored adjoint. Like that of a made tensor, its

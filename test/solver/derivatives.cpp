@@ -2,7 +2,9 @@
 
 #include "engine/fixture.hpp"
 #include "solver/problem.hpp"
+#include "tensor/matrices.hpp"
 #include "tercet/error.hpp"
+#include "theory/lambda.hpp"
 
 using namespace tercet;
 using test::Problem;
@@ -174,6 +176,20 @@ TERCET_BACKEND_CASE(the_triples_take_lambda_where_it_lies) {
     const Report solved = run_on_all(problem, both);
     problem.offers_amplitudes = true;
     test::check_energies(solved, test::energies_of(run_on_all(problem, options)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(lambda_takes_about_ccsds_work_and_no_density_has_three_virtual_indices) {
+  using theory::Stored;
+  const Sizes sizes{.no = 15, .nv = 243};
+  const theory::Indices x(sizes, Labels::none(sizes), 654, false, 1);
+  for (const Stored stored : {Stored::none_but_constant, Stored::vvvv, Stored::both}) {
+    const theory::Lambda lambda(x, stored, true);
+    // Seven rings for five. The ladder would double if its symmetry were missed.
+    BOOST_TEST(flop(lambda.residuals) < 1.25 * flop(lambda.ccsd.residuals));
+    const auto virtuals = lambda.l.singles.shape().axes.front();
+    for (const tensor::Contraction& row : tensor::joined({lambda.residuals, lambda.derivatives}))
+      BOOST_TEST(std::ranges::count(row.result.tensor.shape().axes, virtuals) <= 2, row.text());
   }
 }
 
