@@ -15,8 +15,9 @@ enum class Integrals { automatic, stored, vertex };
 enum class CpuGemm { automatic, blas };
 /// What the orbitals are: one set for both spins, a set for each spin, or spin orbitals.
 enum class Reference { restricted, unrestricted, spin_orbital };
-/// (T) of CCSD; Λ-(T), which also takes l1 and l2; (T) of QCISD; or (cT).
-enum class Correction { t, lambda, qcisd, ct };
+/// (T) of CCSD; Λ-(T), which also takes l1 and l2; (T) of QCISD; (cT); or the share of (T) that
+/// belongs to a fragment, which takes the projector on its local orbitals.
+enum class Correction { t, lambda, qcisd, ct, fragment };
 
 /// How to run. All ranks pass the same options. What is left unset, tercet chooses.
 struct Options {

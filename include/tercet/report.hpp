@@ -116,6 +116,13 @@ struct Report {
   double lambda_seconds = 0;  ///< With CCSD's part of the derivatives.
   std::int64_t lambda_pool_bytes = 0;
   std::int64_t lambda_host_bytes = 0;
+
+  // A fragment's shares, if the run solves CCSD. `os` is the part of the pairs of opposite spins,
+  // which spin orbitals do not tell.
+  std::optional<double> fragment_mp2;
+  std::optional<double> fragment_mp2_os;
+  std::optional<double> fragment_ccsd;
+  std::optional<double> fragment_ccsd_os;
 };
 
 /// One iteration of CCSD or of Λ, which has no energy, and so 0 for that and its change.

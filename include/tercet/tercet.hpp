@@ -87,9 +87,9 @@ struct Input {
   /// The orbitals are spin orbitals, and t2 and the three integrals are antisymmetrised.
   bool spin_orbitals = false;
   /// Tensors by the names that they have in C: the spin blocks of an unrestricted run, such as
-  /// "t2_ab", and "fock_hh", "fock_pp", "l1", "l2", "group", "labels_h" and "labels_p". With
-  /// labels, a tensor of four indices whose shape has one number is packed: it holds only the
-  /// blocks that they allow.
+  /// "t2_ab", and "fock_hh", "fock_pp", "l1", "l2", "projector", "group", "labels_h" and
+  /// "labels_p". With labels, a tensor of four indices whose shape has one number is packed: it
+  /// holds only the blocks that they allow.
   std::map<std::string, InputTensor> named{};
 
   Calculation calculation{};

@@ -58,6 +58,13 @@ def tensors_of(given: Mapping[str, Any]) -> Tensors:
     return tensors
 
 
+def method_for(method: str | None, projector: Given | None) -> str | None:
+    """Any other method would leave the projector out, and give the whole energy for a share."""
+    if projector is not None and word_of(method) not in (None, "fragment"):
+        raise InputError(f"a projector is for the method fragment, not for {method}")
+    return method if projector is None else "fragment"
+
+
 def triples(
     eps_h: Given,
     eps_p: Given,
@@ -84,6 +91,7 @@ def triples(
     labels_p: Given | None = None,
     l1: Given | None = None,
     l2: Given | None = None,
+    projector: Given | None = None,
     comm: Any = None,
     progress: Callable[[Progress], object] | None = None,
     **options: Unpack[Options],
@@ -97,9 +105,13 @@ def triples(
     `solve_ccsd=True`, t1 and t2 are made from the vertex and the Fock matrix, whose diagonal blocks
     fock_hh and fock_pp are by default the orbital energies.
 
+    With projector[i,j] = Σ u[i,K] u[j,K], for the overlaps u with some local orbitals K, the method
+    is "fragment", and the energy is their share.
+
     For an unrestricted run each is a tuple of spin blocks: (a, b) for the orbital energies, t1,
-    fock_ph, the vertex and the labels, (aa, ab, bb) for t2 and v_pphh, and (aa, ab, ba, bb) for
-    v_hhhp and v_ppph. With `spin_orbitals`, t2 and the three integrals are antisymmetrised.
+    fock_ph, the projector, the vertex and the labels, (aa, ab, bb) for t2 and v_pphh, and
+    (aa, ab, ba, bb) for v_hhhp and v_ppph. With `spin_orbitals`, t2 and the three integrals are
+    antisymmetrised.
 
     `group` lists the orders of cyclic groups, and labels_h[i] and labels_p[a] are the orbitals'
     labels in their product, numbered as by `numpy.ravel_multi_index`. A tensor of four indices may
@@ -114,6 +126,7 @@ def triples(
         half_grid = is_on("half_grid", half_grid)
         spin_orbitals = is_on("spin_orbitals", spin_orbitals)
         tensors = tensors_of(given)
+        options["method"] = method_for(options.get("method"), projector)
     hooks = _job.Hooks(on_progress=progress)
     return _job.run(Input(tensors, half_grid, spin_orbitals), options, comm, hooks)
 
@@ -147,7 +160,16 @@ def write_folder(
     """
     if unknown := sorted(set(tensors) - set(roles())):
         raise InputError(f"no tensor is called {unknown[0]}; there are {', '.join(roles())}")
-    record = Record(cells, word_of(method), None, program, molecule, basis, frozen, point_group)
+    record = Record(
+        cells,
+        word_of(method_for(method, tensors.get("projector"))),
+        None,
+        program,
+        molecule,
+        basis,
+        frozen,
+        point_group,
+    )
     record = record._replace(
         scf_energy=scf_energy,
         ccsd_energy=ccsd_energy,

@@ -129,3 +129,8 @@ class Report:
     lambda_seconds: float
     lambda_pool_bytes: int
     lambda_host_bytes: int
+
+    fragment_mp2: float | None
+    fragment_mp2_os: float | None
+    fragment_ccsd: float | None
+    fragment_ccsd_os: float | None

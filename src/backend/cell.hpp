@@ -57,6 +57,10 @@ struct Cell {
     return {ijk[0] + lift[0], ijk[1] + lift[1], ijk[2]};
   }
 
+  [[nodiscard]] constexpr Triple among_all(const Triple& ijk) const {
+    return {first_occupied[0] + ijk[0], first_occupied[1] + ijk[1], first_occupied[2] + ijk[2]};
+  }
+
   /// How far the terms of row `n` go along i, j and k. The falling pairs of one tile lie in a
   /// triangle, so their first orbital counts all pairs before its own.
   template <Form F>

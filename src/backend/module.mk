@@ -14,12 +14,15 @@ libcore_a_SOURCES += \
   src/backend/cpu/cpu_device.cpp \
   src/backend/cpu/cpu_device.hpp \
   src/backend/cpu/energy.hpp \
+  src/backend/cpu/fragment.cpp \
+  src/backend/cpu/fragment.hpp \
   src/backend/cpu/kernels.cpp \
   src/backend/cpu/kernels.hpp \
   src/backend/cpu/multiply.hpp \
   src/backend/cpu/vector.hpp \
   src/backend/cpu/walk.cpp \
   src/backend/device.hpp \
+  src/backend/fragment_pass.hpp \
   src/backend/gpu_array.cpp \
   src/backend/gpu_array.hpp \
   src/backend/operations.cpp \
@@ -33,6 +36,7 @@ libcore_a_SOURCES += \
 
 src/backend/cpu/walk.o: OPTIMIZE += -fassociative-math -fno-signed-zeros -fno-trapping-math \
   -fno-math-errno
+src/backend/cpu/fragment.o: OPTIMIZE += -fno-math-errno
 
 if X86_64
 libcore_a_SOURCES += \
@@ -52,6 +56,8 @@ libcore_a_SOURCES += \
   src/backend/cuda/cuda_device.cpp \
   src/backend/cuda/energy.cu \
   src/backend/cuda/filling.cu \
+  src/backend/cuda/fragment.cu \
+  src/backend/cuda/fragment.hpp \
   src/backend/cuda/kernels.hpp \
   src/backend/cuda/multiplier.cpp \
   src/backend/cuda/multiplier.hpp \
@@ -59,6 +65,7 @@ libcore_a_SOURCES += \
   src/backend/cuda/reorder.hpp \
   src/backend/cuda/runtime.cpp \
   src/backend/cuda/runtime.hpp \
+  src/backend/cuda/sums.hpp \
   src/backend/cuda/walk.cu
 else
 libcore_a_SOURCES += \

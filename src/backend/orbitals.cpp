@@ -18,7 +18,7 @@ std::vector<double> tabulate(const Orbitals& orbitals, const Offsets& offsets,
   const OrbitalTable at(layout);
   const Index no = at.no;
   const Index nv = method.virtuals.orbitals();
-  std::vector<double> table(at.eps_h(no));
+  std::vector<double> table(at.local(0, round_up(orbitals.locals(), locals_at_once)));
 
   // Only differences count. Measured from the top occupied orbital, they survive FP32.
   const double zero = *std::max_element(orbitals.eps_h.begin(), orbitals.eps_h.end());
@@ -31,6 +31,8 @@ std::vector<double> tabulate(const Orbitals& orbitals, const Offsets& offsets,
     return method.occupied[member.space].first + member.local;
   };
   for (Index i = 0; i < no; ++i) table[at.eps_h(position(i))] = orbitals.eps_h[i] - zero;
+  for (Index n = 0; n < std::ssize(orbitals.local); ++n)
+    table[at.local(position(n % no), n / no)] = orbitals.local[n];
   // Padding lies so high that no denominator with it is zero.
   std::fill_n(table.begin(), at.virtuals, 6 * farthest + 1);
 

@@ -14,6 +14,10 @@ struct Orbitals {
   std::vector<double> t1;         ///< [plane][i][a]
   std::vector<double> fock;       ///< Likewise, or empty.
   std::vector<double> singles{};  ///< Likewise: the method's, if they are not t1.
+  /// [K][i]: the overlaps with a fragment's local orbitals. The two sets share the numbers K.
+  std::vector<double> local{};
+
+  [[nodiscard]] int locals() const { return static_cast<int>(local.size() / eps_h.size()); }
 };
 
 /// Powers of two by which values are stored, so that they lie well within the range of FP16.
@@ -43,6 +47,10 @@ struct OrbitalTable {
     return (1 + (plane * terms + term) * no + i) * virtuals + a;
   }
   [[nodiscard]] constexpr Index eps_h(Index i) const { return coefficient(planes, 0, 0, 0) + i; }
+  /// With zeros up to a multiple of `locals_at_once`.
+  [[nodiscard]] constexpr Index local(Index i, Index number) const {
+    return eps_h((1 + number) * no + i);
+  }
 };
 
 std::vector<double> tabulate(const Orbitals& orbitals, const Offsets& offsets,

@@ -113,10 +113,28 @@ void TaskWork::place_products() {
   }
 }
 
-bool TaskWork::set_cell(int i_space, int j_space) {
+Triple TaskWork::spaces_with(int i_space, int j_space) const {
   const Spaces& occupied = method_.occupied;
   const Label pair_sum = method_.law.add(occupied[i_space].label, occupied[j_space].label);
-  const Triple spaces{i_space, j_space, occupied.find(method_.law.subtract(label_, pair_sum))};
+  return {i_space, j_space, occupied.find(method_.law.subtract(label_, pair_sum))};
+}
+
+bool TaskWork::set_strip(int i_space, int j_space) {
+  const Triple spaces = spaces_with(i_space, j_space);
+  if (spaces[2] == Spaces::none) return false;
+  cell_.occupied = {{}, i_space == j_space, false};
+  cell_.lift = {method_.is_antisymmetric() && i_space == j_space ? 1 : 0, 0, 0};
+  for (int n = 0; n < 3; ++n) {
+    cell_.occupied.extent[n] = static_cast<int>(method_.occupied[spaces[n]].size) - cell_.lift[n];
+    cell_.first_occupied[n] = static_cast<int>(method_.occupied[spaces[n]].first);
+  }
+  for (int n = 0; n < orders_; ++n) set_singles(n, spaces);
+  return cell_.occupied.extent[0] > 0;
+}
+
+bool TaskWork::set_cell(int i_space, int j_space) {
+  const Spaces& occupied = method_.occupied;
+  const Triple spaces = spaces_with(i_space, j_space);
   if (spaces[2] == Spaces::none) return false;
   const auto fall = [&](int n) {
     return offsets_.rank_of_tile(spaces[n], bands_[n]) -

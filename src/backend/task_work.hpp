@@ -53,6 +53,17 @@ class TaskWork {
     }
   }
 
+  /// After a task's last triple of bands, and else none. A strip is like a cell of three whole
+  /// spaces, but it has every k for each i ≥ j, and no terms.
+  template <class Visit>
+  void for_each_strip(Visit visit) {
+    for (int i = 0; i < method_.occupied.count() && bands_[2] == layout_.bands - 1; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        if (set_strip(i, j)) visit(cell_);
+      }
+    }
+  }
+
  private:
   static constexpr Index no_product = -1;
 
@@ -63,6 +74,9 @@ class TaskWork {
   void place_products();
   /// False if no cell has these spaces of i and j.
   bool set_cell(int i_space, int j_space);
+  bool set_strip(int i_space, int j_space);
+  /// With the space of k that conserves the label, or `Spaces::none`.
+  [[nodiscard]] Triple spaces_with(int i_space, int j_space) const;
   void set_terms(int n, const std::array<Orbital, 3>& firsts);
   void set_singles(int n, const Triple& spaces);
 

@@ -51,9 +51,10 @@ void check_match(const checkpoint::Contents& saved, const Subject& subject,
                                  describe(subject)));
   }
   if (saved.subject.job.orbital_fingerprint != subject.job.orbital_fingerprint) {
-    const Tensor singles = spec_of(subject.corrections.first).singles;
+    const CorrectionSpec& method = spec_of(subject.corrections.first);
+    const Tensor own = method.projects ? Tensor::projector : method.singles;
     throw InputError(fmt::format("is of another input: its orbital energies or t1{} differ",
-                                 singles == Tensor::t1 ? "" : " or " + tensor_name(singles)));
+                                 own == Tensor::t1 ? "" : " or " + tensor_name(own)));
   }
   if (options.integrals == (saved.ledger.from_vertex ? Integrals::stored : Integrals::vertex)) {
     throw InputError(fmt::format("resumes only with --integrals {} or auto, as it was begun",

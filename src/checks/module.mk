@@ -18,6 +18,8 @@ libcore_a_SOURCES += \
   src/checks/pair_symmetry.hpp \
   src/checks/pairs.cpp \
   src/checks/pairs.hpp \
+  src/checks/projector.cpp \
+  src/checks/projector.hpp \
   src/checks/ranks.cpp \
   src/checks/ranks.hpp \
   src/checks/refusals.cpp \

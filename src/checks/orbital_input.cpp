@@ -8,6 +8,7 @@
 
 #include "base/hash.hpp"
 #include "checks/digest.hpp"
+#include "checks/projector.hpp"
 #include "checks/ranks.hpp"
 #include "input/box_walk.hpp"
 #include "tercet/error.hpp"
@@ -144,6 +145,32 @@ void read_small(Source& source, Small small, OrbitalInput& input, const Communic
   }
 }
 
+/// If the method has one. Returns its fingerprint.
+std::uint64_t read_projector(Source& source, OrbitalInput& input, const Options& options,
+                             const Communicator& comm) {
+  if (!method_of(options).projects) return 0;
+  const Orbitals& orbitals = input.orbitals;
+  const std::string name = named(source, Tensor::projector);
+  std::uint64_t fingerprint = 0;
+  std::vector<std::string> ignored;  // Any magnitude is sound.
+  comm.together(operation, [&] {
+    input.projector = read_joined(source, Tensor::projector, fingerprint, ignored);
+  });
+  agree_on(input.projector, name, comm);
+  comm.broadcast(std::as_writable_bytes(std::span(&fingerprint, 1)), 0, operation);
+  comm.together(operation, [&] {
+    input.orbitals.local = local_orbitals_of(input.projector, source.sizes(), name);
+    if (source.sizes().reference != Reference::restricted || !options.triples ||
+        orbitals.eps_h.empty() || orbitals.eps_p.empty() ||
+        std::ranges::max(orbitals.eps_h) < std::ranges::min(orbitals.eps_p))
+      return;
+    throw InputError(
+        "a virtual orbital lies below an occupied one, but a closed shell's share of (T) takes the "
+        "square root of their difference");
+  });
+  return fingerprint;
+}
+
 }  // namespace
 
 std::string judge_magnitude(Tensor tensor, const TensorInfo& info, double magnitude) {
@@ -165,13 +192,15 @@ OrbitalInput read_orbitals(Source& source, const Communicator& comm, const Optio
   if (input.method->singles != Tensor::t1)
     small.emplace_back(input.method->singles, &input.orbitals.singles);
   read_small(source, small, input, comm);
+  input.fingerprint += read_projector(source, input, options, comm);
   return input;
 }
 
-OrbitalInput read_fock_matrix(Source& source, const Communicator& comm) {
+OrbitalInput read_fock_matrix(Source& source, const Communicator& comm, const Options& options) {
   OrbitalInput input;
   const Small blocks{{Tensor::fock_hh, &input.fock_hh}, {Tensor::fock_pp, &input.fock_pp}};
   read_small(source, blocks, input, comm);
+  read_projector(source, input, options, comm);  // The amplitudes do not depend on it.
   const Sizes sizes = source.sizes();
   for (const auto& [role, matrix] : blocks) {
     const auto& eps = role == Tensor::fock_hh ? input.orbitals.eps_h : input.orbitals.eps_p;

@@ -17,13 +17,14 @@ struct OrbitalInput {
   /// Over the α and then the β orbitals. t1 and the Fock block have both planes, even if real.
   Orbitals orbitals;
   Labels labels;
-  std::uint64_t fingerprint = 0;  ///< Of ε, t1 and the method's own singles.
+  std::uint64_t fingerprint = 0;  ///< Of ε, t1, and the method's own singles or projector.
   std::uint64_t fock_fingerprint = 0;
   std::uint64_t labels_fingerprint = 0;  ///< 0 only if there are no labels.
   std::vector<std::string> warnings;
   const CorrectionSpec* method = &spec_of(Correction::t);  ///< That the amplitudes are for.
 
   std::vector<double> fock_hh, fock_pp;  ///< Only CCSD reads these.
+  std::vector<double> projector;         ///< Of a fragment.
   /// f[a,a] − f[i,i].
   [[nodiscard]] double fock_gap(Index a, Index i) const {
     return fock_pp[a * (orbitals.eps_p.size() + 1)] - fock_hh[i * (orbitals.eps_h.size() + 1)];
@@ -40,7 +41,8 @@ inline std::complex<double> element_of(const std::vector<double>& matrix, Index 
 /// Collective. Throws InputError on all ranks, also if they were given different values.
 OrbitalInput read_orbitals(Source& source, const Communicator& comm, const Options& options = {});
 /// Likewise for CCSD: no t1, and all of the Fock matrix, which is ε where the input has no block.
-OrbitalInput read_fock_matrix(Source& source, const Communicator& comm);
+OrbitalInput read_fock_matrix(Source& source, const Communicator& comm,
+                              const Options& options = {});
 
 /// Hartree: the most that an SCF leaves off the diagonal. ROHF and Kohn-Sham have ten times more.
 constexpr double unconverged_fock = 1e-3;

@@ -86,11 +86,14 @@ void SizeFlags::add_to(const Flags& flags) {
                [this] { spin_orbitals = true; });
   flags.value("--group", "N,N,...", "Label the orbitals in cyclic groups of these orders",
               [this](Text text) { group = parse_group(text); });
+  flags.value("--local-orbitals", "N", "Those of the fragment, with --method fragment [1]",
+              [this](Text text) { locals = parse_integer(text, 1, max_occupied); });
 }
 
 const char* SizeFlags::synthetic_flag() const {
   if (naux) return "--naux";
   if (seed) return "--seed";
+  if (locals) return "--local-orbitals";
   if (unpaired) return "--unpaired";
   if (spin_orbitals) return "--spin-orbitals";
   return group.empty() ? nullptr : "--group";
@@ -112,6 +115,7 @@ void SizeFlags::refuse_for_files() const {
 std::string SizeFlags::description() const {
   std::string text = fmt::format("synthetic, seed {}", seed.value_or(0));
   if (naux) text += fmt::format(", from a vertex of {}", *naux);
+  if (locals) text += fmt::format(", a fragment of {}", *locals);
   if (!group.empty()) text += fmt::format(", labels in the group {}", fmt::join(group, ","));
   return text;
 }
@@ -126,6 +130,8 @@ std::unique_ptr<Source> SizeFlags::open_synthetic(const Options& options) const 
     throw InputError(fmt::format("{} needs a vertex, which --naux N gives to synthetic input",
                                  options.solve_ccsd ? "--solve-ccsd" : "--integrals vertex"));
   }
+  const bool projects = method_of(options).projects;
+  if (locals && !projects) throw InputError("--local-orbitals needs --method fragment");
   if (unpaired && spin_orbitals) {
     throw InputError("give either --unpaired, for orbitals of each spin, or --spin-orbitals");
   }
@@ -142,7 +148,8 @@ std::unique_ptr<Source> SizeFlags::open_synthetic(const Options& options) const 
                                  .unpaired = unpaired,
                                  .spin_orbitals = spin_orbitals,
                                  .group = group,
-                                 .has_amplitudes = !options.solve_ccsd});
+                                 .has_amplitudes = !options.solve_ccsd,
+                                 .locals = projects ? locals.value_or(1) : 0});
 }
 
 void ClusterFlags::add_to(const Flags& flags) {

@@ -32,6 +32,7 @@ struct SizeFlags {
   std::optional<Index> unpaired;
   bool spin_orbitals = false;
   std::vector<int> group;
+  std::optional<Index> locals;
 
   void add_to(const Flags& flags);
   [[nodiscard]] bool any() const { return no || nv || is_complex || synthetic_flag() != nullptr; }

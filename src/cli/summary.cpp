@@ -291,6 +291,8 @@ void print_result(Output& output, const Report& report, const Options& options,
                         report.cells > 1 ? " per cell" : "", unit));
   if (options.triples) print_triples(output, report, options);
   if (options.solve_ccsd) output.line(fmt::format("CCSD: {}", report.energy_ccsd.value()));
+  if (report.fragment_mp2) output.line(fmt::format("Fragment MP2: {}", *report.fragment_mp2));
+  if (report.fragment_ccsd) output.line(fmt::format("Fragment CCSD: {}", *report.fragment_ccsd));
   print_total(output, report, options);
   if (report.error_estimate) {
     const std::string of_triples = fmt::format("a 99% bound, from {} of {} in FP64",

@@ -44,7 +44,7 @@ void require_real(const Source& source) {
 
 CcsdStep::CcsdStep(const Setting& setting, std::span<const Recipe> recipes)
     : Setting(setting),
-      input_(checks::read_fock_matrix(source, comm)),
+      input_(checks::read_fock_matrix(source, comm, options)),
       iterations_(setting, input_, Iterations::Of::ccsd) {
   // Those of the orbital energies come again before the triples.
   if (!options.triples) supervisor.doubt_input(input_.warnings);
@@ -96,6 +96,13 @@ std::shared_ptr<Source> CcsdStep::solve(Report& report) {
     comm.together(what, [&] { refuse_vertex(source); });
   if (const double mp2 = ccsd.mp2_energy(); std::isfinite(mp2))
     findings_.energy_mp2 = mp2 / real(report.cells);
+  const auto enter_shares = [&](std::optional<double>& total, std::optional<double>& opposite) {
+    if (!method_of(options).projects) return;
+    const auto [of_all, of_opposite] = ccsd.shares();
+    total = of_all / real(report.cells);
+    if (report.reference != Reference::spin_orbital) opposite = of_opposite / real(report.cells);
+  };
+  if (findings_.energy_mp2) enter_shares(report.fragment_mp2, report.fragment_mp2_os);
 
   const std::shared_ptr<Source> results = iterations_.run(ccsd);
   const Iteration& last = iterations_.last();
@@ -105,6 +112,7 @@ std::shared_ptr<Source> CcsdStep::solve(Report& report) {
   report.ccsd_residual = last.residual;
   report.interrupted = !report.ccsd_converged && supervisor.is_stopped();
   if (report.ccsd_converged) findings_.energy_ccsd = last.energy;
+  if (report.ccsd_converged) enter_shares(report.fragment_ccsd, report.fragment_ccsd_os);
   findings_.ccsd_error = solver::Steering::error(last);
   findings_.t1_diagnostic = ccsd.t1_diagnostic();
   findings_.is_physical = source.is_physical();

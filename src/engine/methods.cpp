@@ -72,6 +72,8 @@ Recipe recipe_of(const Source& source, const Options& options, bool from_vertex)
   }
   if (options.solve_ccsd) recipe.is_complex |= solver::has_complex_amplitudes(source);
   if (makes) recipe.is_complex |= solver::has_complex_intermediates(source);
+  if (recipe.projects() && recipe.is_complex)
+    throw InputError("the input is complex, but a fragment's shares are for real orbitals only");
   return recipe;
 }
 
@@ -89,8 +91,9 @@ void validate_ccsd(const Options& options) {
   const CorrectionSpec& method = method_of(options);
   refuse_if(options.integrals == Integrals::stored,
             "CCSD is solved from the vertex, not from stored integrals");
-  refuse_if(!options.triples && (options.method || options.ct || options.bracket_t),
-            "a method of the triples is asked for, but the triples are turned off");
+  refuse_if(
+      !options.triples && ((options.method && !method.projects) || options.ct || options.bracket_t),
+      "a method of the triples is asked for, but the triples are turned off");
   refuse_if(method.parent != std::string_view("CCSD"),
             fmt::format("solve_ccsd does not give the amplitudes that {} needs", method.name));
   refuse_if(options.derivatives &&
@@ -104,6 +107,10 @@ void validate(const Options& options, const Sizes& sizes) {
   check_limits(sizes, "the input");
   validate(options);
   validate_ccsd(options);
+  if (method_of(options).projects && sizes.no + sizes.no_beta > SortedTriples::max_extent) {
+    throw InputError(fmt::format("a fragment has at most {} occupied orbitals, but this one has {}",
+                                 SortedTriples::max_extent, sizes.no + sizes.no_beta));
+  }
   for (const CorrectionSpec* spec : Corrections::of(options).specs()) {
     if (spec->takes_open_shells || sizes.reference == Reference::restricted) continue;
     throw InputError(fmt::format("{} is for closed shells only, but the input is {}", spec->name,

@@ -149,7 +149,7 @@ void enter_result(Estimate result, const Options& options, const Calculation& ca
   if (options.precision == Precision::mixed)
     report.error_estimate = findings.ccsd_error + result.error / cells;
   const auto ccsd = calculation.energy_ccsd ? calculation.energy_ccsd : report.energy_ccsd;
-  if (!report.energy_scf || !ccsd) return;
+  if (!report.energy_scf || !ccsd || method_of(options).projects) return;
   report.energy_total = *report.energy_scf + *ccsd + report.energy_fno.value_or(0) + energy;
 }
 

@@ -55,6 +55,18 @@ struct Unrelated {
   }
 };
 
+/// Σ_K u[i,K] u[j,K].
+struct Projector {
+  Noise noise;
+  Index locals;
+  Complex operator()(Index i, Index j, Index /*s*/, Index /*r*/) const {
+    double sum = 0;
+    for (Index local = 0; local < locals; ++local)
+      sum = std::fma(noise(i + bound * local).real(), noise(j + bound * local).real(), sum);
+    return sum;
+  }
+};
+
 /// x[a,b,i,j] = x[b,a,j,i].
 struct PairSymmetric {
   Noise noise;

@@ -24,7 +24,7 @@ constexpr bool declares_spin_orbitals(Tensor tensor) {
   return tensor == Tensor::t2 || tensor == Tensor::vertex;
 }
 constexpr bool is_always_real(Tensor tensor) {
-  return is_energy(tensor) || is_about_labels(tensor);
+  return is_energy(tensor) || is_about_labels(tensor) || role_of(tensor) == Tensor::projector;
 }
 
 /// A tensor's dimensions in symbols, for messages: "Nv x No", or "Nv_a x No_a".

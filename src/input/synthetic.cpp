@@ -196,6 +196,8 @@ class Synthetic final : public Source {
       case Tensor::vertex:
         fill(vertex(tensor));
         return clear_forbidden(tensor, box, values);
+      case Tensor::projector:
+        return fill(Projector{{input_, tensor, 1 / std::sqrt(real(sizes_.no))}, input_.locals});
       case Tensor::group:
         return copy(input_.group);
       default:
@@ -207,6 +209,7 @@ class Synthetic final : public Source {
   [[nodiscard]] bool is_offered(Tensor tensor) const {
     if (is_integral(tensor)) return input_.naux == 0;
     if (role_of(tensor) == Tensor::vertex) return input_.naux > 0;
+    if (role_of(tensor) == Tensor::projector) return input_.locals > 0;
     if (is_amplitude(tensor) || is_intermediate(tensor)) return input_.has_amplitudes;
     return is_about_labels(tensor) ? sizes_.factors > 0 : is_energy(tensor);
   }

@@ -23,6 +23,7 @@ struct SyntheticInput {
   /// are the virtual ones. Tensors of four indices are then packed, but for an expanded vertex's.
   std::vector<int> group{};
   bool has_amplitudes = true;  ///< And what is made of them.
+  Index locals = 0;            ///< Above 0, it has the projector on so many local orbitals.
 };
 
 /// Made-up tensors with the symmetries of real ones, and for a closed shell the (cT) intermediates.

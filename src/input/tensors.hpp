@@ -39,6 +39,7 @@ enum class Tensor : int {
   dressed_ppph,
   d_fock,
   d_vertex,
+  projector,
 };
 
 /// The spins of a block's electrons; a is α and b is β. Of four indices, the first and the third
@@ -67,7 +68,7 @@ struct TensorSpec {
 };
 
 // clang-format off
-inline constexpr std::array<TensorSpec, 24> tensor_specs{{
+inline constexpr std::array<TensorSpec, 25> tensor_specs{{
   {Tensor::eps_h,    "eps_h",    "i",    SpinBlocks::each,        "EigenEnergies",    "H",    "--ei",    "the occupied orbital energies"},
   {Tensor::eps_p,    "eps_p",    "a",    SpinBlocks::each,        "EigenEnergies",    "P",    "--ea",    "the virtual orbital energies"},
   {Tensor::t1,       "t1",       "ai",   SpinBlocks::each,        "Amplitudes",       "PH",   "--Tph",   "the amplitudes t1"},
@@ -94,6 +95,8 @@ inline constexpr std::array<TensorSpec, 24> tensor_specs{{
 
   {Tensor::d_fock,   "d_fock",   "pq",  SpinBlocks::each, "", "", "", "the derivative by the Fock matrix"},
   {Tensor::d_vertex, "d_vertex", "Gpq", SpinBlocks::each, "", "", "", "the derivative by the vertex"},
+
+  {Tensor::projector, "projector", "ij", SpinBlocks::each, "Projector", "HH", "", "the projector on the fragment's local orbitals"},
 }};
 // clang-format on
 

@@ -34,6 +34,13 @@ constexpr auto correction_table = std::to_array<CorrectionSpec>({
      .energy = &Energy::ct,
      .checkpoint_flag = 2,
      .papers = {"Masios et al., Phys. Rev. Lett. 131, 186401 (2023)"}},
+    {.word = "fragment",
+     .name = "fragment (T)",
+     .total = "LNO-CCSD(T)",
+     .projects = true,
+     .checkpoint_flag = 1024,
+     .papers = {"Rolik and Kallay, J. Chem. Phys. 135, 104111 (2011)",
+                "Ye and Berkelbach, J. Chem. Theory Comput. 20, 8948 (2024)"}},
 });
 
 }  // namespace
@@ -52,6 +59,7 @@ std::vector<Tensor> CorrectionSpec::own_tensors() const {
                     bra.amplitudes, bra.hhhp,       bra.ppph};
   std::erase_if(roles,
                 [](Tensor x) { return x == Tensor::t1 || x == Tensor::t2 || is_integral(x); });
+  if (projects) roles.push_back(Tensor::projector);
   return roles;
 }
 
@@ -88,7 +96,9 @@ Needs needs_of(const Options& options) {
     std::vector results{t1, t2};
     if (solves_lambda(options)) results.insert(results.end(), {l1, l2});
     if (options.derivatives) results.insert(results.end(), {d_fock, d_vertex});
-    return {{eps_h, eps_p}, Integrals::vertex, true, false, results};
+    std::vector roles{eps_h, eps_p};
+    if (method_of(options).projects) roles.push_back(projector);
+    return {roles, Integrals::vertex, true, false, results};
   }
   Needs needs{.integrals = options.integrals};
   for (const CorrectionSpec* spec : Corrections::of(options).specs()) {

@@ -29,6 +29,8 @@ struct CorrectionSpec {
   const char* parent = "CCSD";    ///< The theory that gives t1 and t2.
   bool parent_squares_t1 = true;  ///< Its correlation energy has the term t1 · t1.
   bool takes_open_shells = true;
+  /// It is the share of some local orbitals, on which one occupied index of W and Z is projected.
+  bool projects = false;
 
   Channel bra{};
   Channel ket{};

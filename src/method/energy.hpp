@@ -27,6 +27,9 @@ struct Energy {
   }
 };
 
+/// A fragment's energy pass takes so many local orbitals together, unless it has only one.
+constexpr int locals_at_once = 4;
+
 /// How one of them is made: Σ conj(W) Z / D, where Z is a W and perhaps the singles' terms.
 struct Formula {
   using Member = double Energy::*;

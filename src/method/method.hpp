@@ -20,6 +20,7 @@ struct Recipe {
   bool has_adjoint = false;  ///< The derivatives of plain, real (T) from a vertex are wanted too.
 
   [[nodiscard]] bool from_vertex() const { return naux > 0; }
+  [[nodiscard]] bool projects() const { return spec_of(corrections.first).projects; }
   /// Complex numbers are kept as a real and an imaginary plane, so that every GEMM is real.
   [[nodiscard]] int planes() const { return is_complex ? 2 : 1; }
 };

@@ -73,7 +73,8 @@ Index Layout::slice_bytes(Family family, Index b, Index c) const {
 Index Layout::table_bytes() const {
   const Index no = method_->occupied.orbitals();
   const Index singles = no * method_->planes() * method_->planes() * 2;
-  return (no + padded_virtuals() * (1 + singles)) * Index{sizeof(double)};
+  const Index locals = method_->projects() ? round_up(no, locals_at_once) : 0;
+  return (no * (1 + locals) + padded_virtuals() * (1 + singles)) * Index{sizeof(double)};
 }
 
 double Layout::flop(const Task& task) const {
@@ -139,6 +140,13 @@ double Layout::product_bytes() const {
                           (m.is_antisymmetric() ? 2 : 1);
   return m.planes() * std::max(plane * m.channels() * packing.element_bytes,
                                m.from_vertex() ? real(integrals) * sizeof(double) : 0);
+}
+
+double Layout::kept_bytes() const {
+  if (!method_->projects()) return 0;
+  const double no = real(method_->occupied.orbitals());
+  const double pairs = method_->is_antisymmetric() ? no * (no - 1) / 2 : no * no;
+  return std::pow(real(widest()), 3) * pairs * no * packing.element_bytes;
 }
 
 }  // namespace tercet

@@ -109,7 +109,7 @@ class Layout {
   [[nodiscard]] int element_bytes(Family family) const {
     return family == Family::vertex ? 8 : packing.element_bytes;
   }
-  /// Room for ε, t1 and the Fock block.
+  /// Room for ε, t1, the Fock block and a fragment's local orbitals.
   [[nodiscard]] Index table_bytes() const;
 
   /// The counted work of a task.
@@ -121,6 +121,8 @@ class Layout {
   [[nodiscard]] double flop_to_make() const;
   /// Room for the products of any task with any three bands, or for the making of any R.
   [[nodiscard]] double product_bytes() const;
+  /// Room for the whole W of any task, if the method projects it.
+  [[nodiscard]] double kept_bytes() const;
 
  private:
   void cut_virtuals();

@@ -20,7 +20,10 @@ Index batch_size(const Layout& layout, const Machine& machine) {
                                     1.0, 64 * real(workers));
   const Index per_rank = layout.task_count() / machine.ranks;
   const Index by_count = machine.ranks == 1 ? per_rank : std::max(workers, per_rank / 32);
-  return std::min({static_cast<Index>(by_work), by_count, Plan::energy_capacity});
+  // Workers cannot share a fragment's task, so a step has as many for each.
+  const Index multiple = layout.method().projects() ? workers : 1;
+  return std::min(
+      {round_up(static_cast<Index>(by_work), multiple), by_count, Plan::energy_capacity});
 }
 
 /// Every rank lists the tasks and their energies outside the pool. Where tiny tiles make that list
@@ -108,6 +111,7 @@ class Draft {
     const Profile& device = plan_.machine.profile;
     const Method& method = layout.method();
     visit(plan_.products, aligned(layout.product_bytes()), device.workers);
+    visit(plan_.kept, aligned(layout.kept_bytes()), device.workers);
     visit(plan_.orbitals, aligned(real(layout.table_bytes())), 1);
     visit(plan_.workspace, real(device.workspace_bytes), 1);
     visit(plan_.spare, real(device.spare_bytes), 1);
@@ -189,7 +193,7 @@ std::optional<Plan> fit(const Layout& layout, const Machine& machine) {
 }
 
 double buffer_bytes(const Layout& layout, const Machine& machine) {
-  return layout.product_bytes() * machine.profile.workers;
+  return (layout.product_bytes() + layout.kept_bytes()) * machine.profile.workers;
 }
 
 double least_memory(const Layout& layout, const Machine& machine) {

@@ -48,6 +48,7 @@ struct Plan {
   double reach = 1;
 
   Region products{};  ///< The GEMMs' results: one such region for each worker.
+  Region kept{};      ///< A fragment's W: likewise.
   Region orbitals{};  ///< ε, t1 and the Fock block.
   Region workspace{};
   Region spare{};

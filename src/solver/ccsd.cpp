@@ -8,6 +8,7 @@ Ccsd::Ccsd(const CcsdPlan& plan, Source& source, const checks::OrbitalInput& inp
            Context& context)
     : FixedPoint(plan, plan.equations, plan.equations.t, {Tensor::t1, Tensor::t2}, source, input,
                  context),
+      shares_(plan.shares),
       residuals_(x_.residuals, plan.increments, x_.t.doubles, spins_ / 4, workspace_) {
   const profile::Range range("CCSD's integrals");
   workspace_.run(x_.integrals);
@@ -33,6 +34,21 @@ double Ccsd::energy() {
   for (const auto& [terms, factor] : x_.products)
     sum += factor * workspace_.dot(terms[0].tensor, terms[1].tensor);
   return sum;
+}
+
+std::pair<double, double> Ccsd::shares() {
+  const theory::Shares& x = shares_.value();
+  const Index no = std::ssize(input_.orbitals.eps_h);
+  context_.comm().together("a fragment's shares", [&] {
+    workspace_.fill(x.projector("ik"),
+                    std::bind_front(checks::element_of, std::cref(input_.projector), no));
+    workspace_.fill(x.spin("jl"), [alphas = source_.sizes().no](Index j, Index l) {
+      return j != l ? 0 : j < alphas ? 1 : -1;
+    });
+  });
+  workspace_.run(energy_);
+  workspace_.run(x.table);
+  return {workspace_.dot(x.projector, x.total), workspace_.dot(x.projector, x.opposite)};
 }
 
 double Ccsd::t1_diagnostic() {

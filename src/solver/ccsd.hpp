@@ -15,6 +15,8 @@ class Ccsd final : public FixedPoint {
   /// From the orbital energies. It overwrites the amplitudes.
   double mp2_energy();
   double t1_diagnostic();
+  /// A fragment's share of the correlation energy, and its part of the pairs of opposite spins.
+  std::pair<double, double> shares();
 
   double signature() override { return energy(); }
   void start_at_first_order() override;
@@ -25,6 +27,7 @@ class Ccsd final : public FixedPoint {
   /// Its energy has the residual added in, which converges sooner.
   std::optional<Outcome> find_residual(bool is_low, const Stop& should_stop) override;
 
+  const std::optional<theory::Shares>& shares_;
   Routine energy_;
   Residuals residuals_;
 };

@@ -4,6 +4,7 @@
 
 #include "solver/iteration_plan.hpp"
 #include "tensor/increments.hpp"
+#include "theory/shares.hpp"
 
 namespace tercet::solver {
 
@@ -11,6 +12,7 @@ struct CcsdPlan : IterationPlan {
   theory::Ccsd equations;
   /// Of the residuals, in mixed precision if there is room.
   std::optional<tensor::Increments> increments;
+  std::optional<theory::Shares> shares;  ///< If the source has a fragment's projector.
 
   /// The work that an iteration executes, on all ranks together.
   [[nodiscard]] double flop() const;

@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
   src/theory/indices.hpp \
   src/theory/lambda.cpp \
   src/theory/lambda.hpp \
+  src/theory/shares.hpp \
   src/theory/triples.cpp \
   src/theory/triples.hpp \
   src/theory/vertex.hpp

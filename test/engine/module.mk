@@ -5,6 +5,7 @@ test_engine_engine_mpitest_SOURCES = \
   test/engine/energy.cpp \
   test/engine/fixture.cpp \
   test/engine/fixture.hpp \
+  test/engine/fragments.cpp \
   test/engine/invariance.cpp \
   test/engine/methods.cpp \
   test/engine/mixed.cpp \

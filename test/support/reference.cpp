@@ -111,6 +111,31 @@ class SpinOrbitals {
   Sizes n_;
 };
 
+double gap_of(Arrays& in, Index a, Index b, Index c, Index i, Index j, Index k) {
+  Complex gap = 0;
+  for (const Index occupied : {i, j, k}) gap += in.at(Tensor::eps_h, occupied, 0);
+  for (const Index empty : {a, b, c}) gap -= in.at(Tensor::eps_p, empty, 0);
+  return gap.real();
+}
+
+double closed_shell_share(Arrays& in, Six& w, Six& z) {
+  const Index no = in.sizes().no;
+  const Complex* projector = &in.at(Tensor::projector, {});
+  Six root(in.sizes());
+  root.for_each([&](auto... x) { root(x...) = std::sqrt(-gap_of(in, x...)); });
+  long double share = 0;
+  w.for_each([&](Index a, Index b, Index c, Index i, Index j, Index l) {
+    const Complex adapted = 8.0 * z(a, b, c, i, j, l) - 2.0 * z(a, b, c, j, i, l) +
+                            2.0 * (z(a, b, c, j, l, i) + z(a, b, c, l, i, j)) -
+                            5.0 * (z(a, b, c, i, l, j) + z(a, b, c, l, j, i));
+    Complex projected = 0;
+    for (Index k = 0; k < no; ++k)
+      projected += projector[k + no * l] * w(a, b, c, i, j, k) / root(a, b, c, i, j, k).real();
+    share -= (projected * adapted).real() / root(a, b, c, i, j, l).real() / 6;
+  });
+  return static_cast<double>(share);
+}
+
 }  // namespace
 
 std::array<double, 4> reference_spin_cases(Source& source, Correction method) {
@@ -118,8 +143,9 @@ std::array<double, 4> reference_spin_cases(Source& source, Correction method) {
   SpinOrbitals given(source);
   const Sizes n = given.sizes();
   Arrays in(n);
-  for (const Tensor role : {Tensor::eps_h, Tensor::eps_p, ket.singles, Tensor::fock_ph, Tensor::t2,
-                            ket.doubles, Tensor::v_pphh, Tensor::v_hhhp, Tensor::v_ppph}) {
+  for (const Tensor role :
+       {Tensor::eps_h, Tensor::eps_p, ket.singles, Tensor::fock_ph, Tensor::t2, ket.doubles,
+        Tensor::v_pphh, Tensor::v_hhhp, Tensor::v_ppph, Tensor::projector}) {
     in.assign(role, [&](const Axes& x) { return given(role, x[0], x[1], x[2], x[3]); });
   }
   const Complex* t2 = &in.at(Tensor::t2, {});
@@ -127,10 +153,12 @@ std::array<double, 4> reference_spin_cases(Source& source, Correction method) {
   const Complex* particle = &in.at(Tensor::v_ppph, {});
   const Complex* hole = &in.at(Tensor::v_hhhp, {});
 
-  std::array<double, 4> cases{};
-  Six(n).for_each([&](Index a0, Index b0, Index c0, Index i0, Index j0, Index k0) {
-    if (a0 <= b0 || b0 <= c0 || i0 <= j0 || j0 <= k0) return;
-    Complex w = 0;
+  const bool is_share = method == Correction::fragment;
+  Six all_w(n);
+  Six z_over_d(n);
+  all_w.for_each([&](Index a0, Index b0, Index c0, Index i0, Index j0, Index k0) {
+    if (a0 <= b0 || b0 <= c0 || i0 <= j0 || (j0 <= k0 && !is_share)) return;
+    Complex& w = all_w(a0, b0, c0, i0, j0, k0);
     Complex z = 0;
     for (const auto [a, b, c] : {std::array{a0, b0, c0}, {b0, c0, a0}, {c0, a0, b0}}) {
       for (const auto [i, j, k] : {std::array{i0, j0, k0}, {j0, k0, i0}, {k0, i0, j0}}) {
@@ -148,10 +176,16 @@ std::array<double, 4> reference_spin_cases(Source& source, Correction method) {
                            in.at(Tensor::fock_ph, a, i) * in.at(ket.doubles, b, c, j, k));
       }
     }
-    Complex gap = 0;
-    for (const Index i : {i0, j0, k0}) gap += in.at(Tensor::eps_h, i, 0);
-    for (const Index a : {a0, b0, c0}) gap -= in.at(Tensor::eps_p, a, 0);
-    cases[given.betas(a0, b0, c0)] += (std::conj(w) * z).real() / gap.real();
+    z_over_d(a0, b0, c0, i0, j0, k0) = z / gap_of(in, a0, b0, c0, i0, j0, k0);
+  });
+
+  std::array<double, 4> cases{};
+  all_w.for_each([&](Index a, Index b, Index c, Index i, Index j, Index k) {
+    if (a <= b || b <= c || i <= j) return;
+    Complex z = is_share ? 0 : z_over_d(a, b, c, i, j, k);
+    for (Index l = 0; l < n.no && is_share; ++l)
+      z += in.at(Tensor::projector, k, l) * z_over_d(a, b, c, i, j, l) / 3.0;
+    cases[given.betas(a, b, c)] += (std::conj(all_w(a, b, c, i, j, k)) * z).real();
   });
   return cases;
 }
@@ -173,6 +207,8 @@ Energy reference_energy(Source& source, Correction method) {
   };
   add_singles(ket.singles, Tensor::v_pphh);
   if (in.find(Tensor::fock_ph)) add_singles(Tensor::fock_ph, ket.doubles);
+  if (method == Correction::fragment)
+    return {.t = closed_shell_share(in, w, z), .bracket_t = closed_shell_share(in, w, w)};
 
   long double t = 0;
   long double ct = 0;

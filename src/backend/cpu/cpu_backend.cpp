@@ -7,6 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/cpu_device.hpp"
+#include "backend/cpu/fragment.hpp"
 #include "backend/vertex.hpp"
 #include "base/blas.hpp"
 #include "profile/range.hpp"
@@ -49,6 +50,7 @@ class CpuBackend final : public Backend {
 
   void prepare(const Orbitals& orbitals, const Scales& scales) override {
     scales_ = scales;
+    locals_ = orbitals.locals();
     scales_.gemm = 1;  // FP32 has the range to do without.
     const std::vector<double> table = tabulate(orbitals, offsets_, scales_);
     std::copy(table.begin(), table.end(), elements_at<Real>(pool_, plan_.orbitals.offset));
@@ -61,7 +63,9 @@ class CpuBackend final : public Backend {
     // A task per thread; where a step has too few for that to end evenly, threads share tasks.
     const Index parts = bands_.count();
     const Index tasks = std::ssize(step.tasks);
-    const Index chunk = tasks >= Index{16} * plan_.machine.profile.workers ? parts : 1;
+    const bool are_whole =
+        plan_.layout.method().projects() || tasks >= Index{16} * plan_.machine.profile.workers;
+    const Index chunk = are_whole ? parts : 1;
     partial_energies_.resize(tasks * parts);
     in_parallel(tasks * parts, chunk, meanwhile, [&](Index n) {
       partial_energies_[n] = contract(step.tasks[n / parts], bands_.at(n % parts));
@@ -123,10 +127,28 @@ class CpuBackend final : public Backend {
       for (const Gemm& gemm : work.gemms()) multiply(gemm, operands);
     }
     const profile::Range range("energy");
+    if (method.projects()) return share(work, operands);
     Energy sum;
     work.for_each_cell([&](const Cell& cell) {
       for (const Formula& formula : method.formulas) {
         kernels_.energy(method.form, cell, formula, operands, sum);
+      }
+    });
+    return sum;
+  }
+
+  [[nodiscard]] Energy share(TaskWork& work, const Operands<Real>& operands) const {
+    const Method& method = plan_.layout.method();
+    Real* const kept =
+        elements_at<Real>(pool_, plan_.kept.offset + omp_get_thread_num() * plan_.kept.bytes);
+    work.for_each_cell([&](const Cell& cell) { keep_w(method.form, cell, operands, kept); });
+    Energy sum;
+    work.for_each_strip([&](const Cell& strip) {
+      for (const Formula& formula : method.formulas) {
+        const int terms = formula.has_singles ? operands.table.terms : 0;
+        add_share<Real>(method.form,
+                        {strip, operands.table, terms, locals_, pool_, kept, operands.orbitals},
+                        sum.*formula.energy, sum.gross);
       }
     });
     return sum;
@@ -174,6 +196,7 @@ class CpuBackend final : public Backend {
   BandTriples bands_{plan_.layout};
   std::vector<TaskWork> works_;  ///< By thread.
   Scales scales_;
+  int locals_ = 0;
   std::vector<Energy> partial_energies_;
   std::vector<Energy> energies_;
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backend/backend.hpp"
+#include "backend/cuda/fragment.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/multiplier.hpp"
 #include "backend/cuda/runtime.hpp"
@@ -50,6 +51,7 @@ class CudaBackend final : public Backend {
 
   void prepare(const Orbitals& orbitals, const Scales& scales) override {
     scales_ = scales;
+    locals_ = orbitals.locals();
     const std::vector<double> exact = tabulate(orbitals, offsets_, scales);
     const std::vector<Real> table(exact.begin(), exact.end());
     check(cudaMemcpyAsync(at<Real>(plan_.orbitals.offset), table.data(),
@@ -125,8 +127,7 @@ class CudaBackend final : public Backend {
       for (const Gemm& gemm : work_.gemms()) {
         if (!multiplier_.knows(gemm)) multiplier_.multiply({&gemm, 1}, 1, memory_.pool, products());
       }
-      if (has_run_energy_) continue;
-      work_.for_each_cell([&](const Cell& cell) { add_energy(cell); });
+      if (!has_run_energy_) pass_over_products();
     }
   }
 
@@ -144,7 +145,32 @@ class CudaBackend final : public Backend {
       multiplier_.multiply(work_.gemms(), scales_.gemm, memory_.pool, products());
     }
     const profile::Range range("energy");
-    work_.for_each_cell([&](const Cell& cell) { add_energy(cell); });
+    pass_over_products();
+  }
+
+  void pass_over_products() {
+    const Method& method = plan_.layout.method();
+    if (!method.projects()) return work_.for_each_cell([&](const Cell& cell) { add_energy(cell); });
+    work_.for_each_cell([&](const Cell& cell) {
+      launch_keep_w(method.form, cell, at<Element>(plan_.products.offset),
+                    at<Element>(plan_.kept.offset), method.occupied.orbitals(), stream_.get());
+    });
+    work_.for_each_strip([&](const Cell& strip) { add_share(strip); });
+  }
+
+  void add_share(const Cell& strip) {
+    const Method& method = plan_.layout.method();
+    const OrbitalTable table(plan_.layout);
+    Energy* held = at<Energy>(plan_.workspace.offset) + tasks_held_;
+    for (const Formula& formula : method.formulas) {
+      launch_share<Element>(
+          method.form,
+          {strip, table, formula.has_singles ? table.terms : 0, locals_, memory_.pool,
+           at<Element>(plan_.kept.offset), at<Real>(plan_.orbitals.offset)},
+          at<PartialSums>(plan_.workspace.offset + energies_bytes), &(held->*formula.energy),
+          &held->gross, stream_.get());
+    }
+    has_run_energy_ = true;
   }
 
   void add_energy(const Cell& cell) {
@@ -194,6 +220,7 @@ class CudaBackend final : public Backend {
   Cublas cublas_;  ///< For the vertex.
   int multiprocessors_ = device_attribute(cudaDevAttrMultiProcessorCount);
   Scales scales_;
+  int locals_ = 0;
   Index tasks_held_ = 0;
   std::set<std::array<double, 4>> tried_;
   bool is_warm_ = false;

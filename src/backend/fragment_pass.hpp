@@ -1,0 +1,207 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "backend/cell.hpp"
+#include "backend/orbitals.hpp"
+#include "backend/packet.hpp"
+
+// The energy pass of a fragment, whose local orbitals couple all values of an occupied index. So
+// each cell only keeps its W, and once a task has all of that, each strip sums its share.
+// docs/method.md has the equations. Everything is constexpr, as CPUs and GPUs both run it.
+namespace tercet {
+
+/// Calls `visit(n)` for each n below `Count`, with no loop, so that what n picks is a constant.
+template <int Count, class Visit>
+constexpr void unrolled(const Visit& visit) {
+  if constexpr (Count > 1) unrolled<Count - 1>(visit);
+  visit(Count - 1);
+}
+
+/// A task's W, as a whole cube of virtuals for each (i,j,k), with a fastest. The antisymmetric form
+/// has only i > j.
+template <Form F, int Granule, class Element>
+struct KeptW {
+  Element* first;
+  Index no;
+
+  [[nodiscard]] constexpr Element* at(Index cube, const Triple& ijk) const {
+    const auto [i, j, k] = ijk;
+    const Index pairs = F == Form::closed_shell ? no * no : no * (no - 1) / 2;
+    const Index ij = F == Form::closed_shell ? i * no + j : i * (i - 1) / 2 + j;
+    return first + ((cube * pairs + ij) * no + k) * Granule * Granule * Granule;
+  }
+
+  /// Calls `keep(place, sign)` for each copy of a cell's W. A closed shell's is that of row `n`.
+  template <class Keep>
+  constexpr void for_each_place(std::uint32_t cube, const Triple& ijk, int n, Keep keep) const {
+    if constexpr (F == Form::closed_shell) {
+      keep(at(cube, arranged(ijk, n)), 1);
+    } else {
+      for (int turn = 0; turn < 3; ++turn) {
+        const auto [i, j, k] = arranged(ijk, turn);
+        keep(at(cube, i > j ? Triple{i, j, k} : Triple{j, i, k}), i > j ? 1 : -1);
+      }
+    }
+  }
+};
+
+/// What the sums over one strip read. GPU kernels take it by value.
+template <class Element>
+struct FragmentPass {
+  Cell strip;
+  OrbitalTable table;
+  int terms;  ///< Of Z − W: those of the table, or none.
+  int locals;
+  std::byte* pool;
+  Element* kept;
+  const RealOf<Element>* orbitals;
+
+  [[nodiscard]] constexpr std::uint32_t pairs() const {
+    return strip.occupied.count() / strip.occupied.extent[2];
+  }
+
+  /// Calls `run<F, Width>()`, for the form and for the local orbitals that are taken together.
+  template <class Run>
+  void dispatch(Form form, Run run) const {
+    const auto in_form = [&]<Form F>() {
+      locals == 1 ? run.template operator()<F, 1>() : run.template operator()<F, locals_at_once>();
+    };
+    form == Form::closed_shell ? in_form.template operator()<Form::closed_shell>()
+                               : in_form.template operator()<Form::antisymmetric>();
+  }
+};
+
+/// The share of one pair (i,j) at some points of a cube, which lie side by side along a. `Lanes`
+/// has their `count`, the `granule`, `for_each(visit)` and `inverse_root(x)`.
+template <Form F, int Width, class Lanes, class Element>
+class PairShare {
+  using Real = RealOf<Element>;
+
+ public:
+  constexpr PairShare(const FragmentPass<Element>& pass, std::uint32_t cube, const Triple& point,
+                      std::uint32_t pair)
+      : pass_(pass), number_(cube), cube_(strip_.cubes.at(cube)), point_(point) {
+    const Triple first = strip_.among_all(strip_.orbitals_at<F>(pair * strip_.occupied.extent[2]));
+    i_ = first[0];
+    j_ = first[1];
+  }
+
+  constexpr void add_to(double& energy, double& gross) const {
+    const double weight = strip_.cubes.orders(cube_) * (i_ == j_ ? 1 : 2) * (1.0 / 36);
+    for (int first = 0; first < pass_.locals; first += Width) {
+      const auto kept = [&](const Triple& ijk, int n, int lane) { return w_at(ijk, n, lane); };
+      const auto part_of_d = [](Real gap) {
+        return F == Form::closed_shell ? Lanes::inverse_root(gap) : 1 / gap;
+      };
+      Projected z{};
+      project(z, first, part_of_d, kept);
+      Projected w{};
+      if constexpr (F == Form::closed_shell) {
+        w = z;
+      } else {
+        project(
+            w, first, [](Real /*gap*/) { return Real{1}; }, kept);
+      }
+      for (int term = 0; term < pass_.terms; ++term) {
+        project(z, first, part_of_d,
+                [&](const Triple& ijk, int n, int lane) { return singles(term, ijk, n, lane); });
+      }
+      energy -= weight * contracted<rows>(w, z);
+      if constexpr (has_gross<F, Real>) {
+        const Real diagonal = contracted<1>(w, z);
+        gross += weight * (diagonal < 0 ? -diagonal : diagonal);
+      }
+    }
+  }
+
+ private:
+  static constexpr int side = Lanes::granule;
+  static constexpr int rows = F == Form::closed_shell ? 6 : 1;
+  /// By the order of (i,j,K), the local orbital K, and the lane.
+  using Projected = std::array<std::array<std::array<Real, Lanes::count>, Width>, rows>;
+
+  [[nodiscard]] constexpr int virtual_at(int p) const {
+    return strip_.first_virtual[p] + cube_[p] * side + point_[p];
+  }
+
+  [[nodiscard]] constexpr Real w_at(const Triple& ijk, int n, int lane) const {
+    const KeptW<F, side, Element> kept{pass_.kept, pass_.table.no};
+    const int point = (point_[2] * side + point_[1]) * side + point_[0];
+    return static_cast<Real>((kept.at(number_, arranged(ijk, n)) + point)[lane]);
+  }
+
+  /// One part of Z − W, in order `n` of ijk.
+  [[nodiscard]] constexpr Real singles(int term, const Triple& ijk, int n, int lane) const {
+    Real sum = 0;
+    unrolled<F == Form::closed_shell ? 3 : 9>([&](int number) {
+      const int row = n + number / 3;
+      const int p = number % 3;
+      const Triple places = singles_places(F, row, p);
+      const Real* t1 =
+          pass_.orbitals + pass_.table.coefficient(0, term, virtual_at(p), ijk[places[0]]);
+      const Element* pair =
+          static_cast<Element*>(static_cast<void*>(pass_.pool + strip_.pair[p])) +
+          strip_.pair_patch<side>(cube_, row, p, ijk[places[1]], ijk[places[2]], term) +
+          (point_[p == 2 ? 1 : 2] * side + point_[p == 0 ? 1 : 0]);
+      sum += static_cast<Real>(sign_of_term(F, row, p)) * t1[p == 0 ? lane : 0] *
+             static_cast<Real>(pair[p == 0 ? 0 : lane]);
+    });
+    return sum;
+  }
+
+  /// Adds Σ_k u[k,K] factor(−D) value(ijk), for the local orbitals from `first` on.
+  template <class Factor, class Value>
+  constexpr void project(Projected& sums, int first, Factor factor, Value value) const {
+    const OrbitalTable& table = pass_.table;
+    const Real* small = pass_.orbitals;
+    const Real* eps_a = small + table.eps_p(virtual_at(0));
+    const Real rest = small[table.eps_p(virtual_at(1))] + small[table.eps_p(virtual_at(2))] -
+                      small[table.eps_h(i_)] - small[table.eps_h(j_)];
+    const int end = strip_.first_occupied[2] + strip_.occupied.extent[2];
+    for (int k = strip_.first_occupied[2]; k < end; ++k) {
+      if (F == Form::antisymmetric && (k == i_ || k == j_)) continue;
+      Lanes::for_each([&](int lane) {
+        const Real scale = factor(eps_a[lane] + (rest - small[table.eps_h(k)]));
+        unrolled<rows>([&](int n) {
+          const Real x = value({i_, j_, k}, n, lane);
+          unrolled<Width>([&](int local) {
+            sums[n][local][lane] += scale * small[table.local(k, first + local)] * x;
+          });
+        });
+      });
+    }
+  }
+
+  /// The sum of w times the first orders of z, each with its weight.
+  template <int Orders>
+  static constexpr Real contracted(const Projected& w, const Projected& z) {
+    std::array<Real, Lanes::count> sums{};
+    Lanes::for_each([&](int lane) {
+      unrolled<rows * Width>([&](int number) {
+        const int n = number / Width;
+        Real adapted = 0;
+        unrolled<Orders>([&](int o) {
+          constexpr std::array<Real, 6> weights{F == Form::closed_shell ? 8 : 1, 2, 2, -5, -2, -5};
+          adapted += weights[o] * z[compose(o, n)][number % Width][lane];
+        });
+        sums[lane] += w[n][number % Width][lane] * adapted;
+      });
+    });
+    Real sum = 0;
+    for (const Real each : sums) sum += each;
+    return sum;
+  }
+
+  const FragmentPass<Element>& pass_;
+  const Cell& strip_ = pass_.strip;
+  std::uint32_t number_;
+  Triple cube_;
+  Triple point_;
+  int i_ = 0;
+  int j_ = 0;
+};
+
+}  // namespace tercet
