@@ -92,6 +92,17 @@ tercet_status tercet_run(tercet_job* job);
  * One process calls it, alone. */
 tercet_status tercet_write_folder(tercet_job* job, const char* folder);
 
+/* For a job that runs on many sets of one molecule's orbitals: its fit L[G,mn], over `naux` G and
+ * the pairs m >= n of `functions` basis functions. `fill` gets blocks of whole rows, in which mn
+ * runs fastest, as m(m+1)/2 + n. A NULL `fill` removes the fit. */
+void tercet_set_fit(tercet_job* job, tercet_fill fill, void* context, int64_t naux,
+                    int64_t functions);
+/* Sets "vertex", or a spin block of it, to that of the real orbitals `coefficients`[m,p], m
+ * fastest. It is made on the device that the job's options choose. A GPU in a shared context keeps
+ * the fit, as far as a third of its memory goes. Each process calls it alone. */
+tercet_status tercet_cut_vertex(tercet_job* job, const char* tensor, const double* coefficients,
+                                int64_t orbitals);
+
 /* A member of tercet::Report, such as "energy_t" or "wait_seconds.mean". NaN if there is none. */
 double tercet_number(const tercet_job* job, const char* name);
 /* Likewise for text, such as "backend". NULL if there is none. Copy it to keep it. */

@@ -50,6 +50,8 @@ SIGNATURES = {
     "tercet_share_context": (None, [c_void_p, c_void_p]),
     "tercet_run": (c_int, [c_void_p]),
     "tercet_write_folder": (c_int, [c_void_p, c_char_p]),
+    "tercet_set_fit": (None, [c_void_p, Fill, c_void_p, c_int64, c_int64]),
+    "tercet_cut_vertex": (c_int, [c_void_p, c_char_p, c_void_p, c_int64]),
     "tercet_number": (c_double, [c_void_p, c_char_p]),
     "tercet_text": (c_char_p, [c_void_p, c_char_p]),
     "tercet_message": (c_char_p, [c_void_p]),

@@ -67,6 +67,18 @@ tercet_status translate_exception(tercet_job& job) noexcept {
   }
 }
 
+template <class Action>
+tercet_status status_of(tercet_job* job, const Action& action) noexcept {
+  if (job == nullptr) return TERCET_INPUT_ERROR;
+  job->message.clear();
+  try {
+    action();
+    return TERCET_OK;
+  } catch (...) {
+    return translate_exception(*job);
+  }
+}
+
 const char* name_at(const auto& specs, int n) {
   return n >= 0 && n < std::ssize(specs) ? specs[static_cast<std::size_t>(n)].name : nullptr;
 }
@@ -161,14 +173,18 @@ tercet_status tercet_run(tercet_job* job) {
 }
 
 tercet_status tercet_write_folder(tercet_job* job, const char* folder) {
-  if (job == nullptr) return TERCET_INPUT_ERROR;
-  job->message.clear();
-  try {
-    tercet::export_job(*job, name_or_empty(folder));
-    return TERCET_OK;
-  } catch (...) {
-    return translate_exception(*job);
-  }
+  return status_of(job, [&] { tercet::export_job(*job, name_or_empty(folder)); });
+}
+
+void tercet_set_fit(tercet_job* job, tercet_fill fill, void* context, int64_t naux,
+                    int64_t functions) {
+  take_note(job, [&] { tercet::set_fit(*job, fill, context, naux, functions); });
+}
+
+tercet_status tercet_cut_vertex(tercet_job* job, const char* tensor, const double* coefficients,
+                                int64_t orbitals) {
+  return status_of(
+      job, [&] { tercet::cut_vertex(*job, name_or_empty(tensor), coefficients, orbitals); });
 }
 
 double tercet_number(const tercet_job* job, const char* name) {

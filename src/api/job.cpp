@@ -146,4 +146,33 @@ void export_job(tercet_job& job, const std::string& folder) {
   export_input(input_of(job), options_of(job), observer_of(job), folder);
 }
 
+void set_fit(tercet_job& job, tercet_fill fill, void* context, Index naux, Index functions) {
+  job.fit.reset();
+  if (fill == nullptr) return;
+  job.fit.emplace(naux, functions, [=](const Box& rows, double* values) {
+    if (const int status = fill(rows.begin.data(), rows.extent.data(), values, context);
+        status != 0)
+      throw InputError(fmt::format("the callback for the fit failed: it returned {}", status));
+  });
+}
+
+void cut_vertex(tercet_job& job, const std::string& name, const double* coefficients,
+                Index orbitals) {
+  if (job.lost_setting) std::rethrow_exception(job.lost_setting);
+  if (role_of(tensor_called(name)) != Tensor::vertex) throw InputError(name + " is no vertex");
+  if (!job.fit) throw InputError("the job has no fit to cut a vertex from; call tercet_set_fit");
+  const Options options = options_of(job);
+  validate(options);
+  job.tensors.erase(name);
+  Context::serve(job.context.get(), MPI_COMM_NULL, 0, [&](Context& context, Communicator& alone) {
+    context.begin(options, alone, [](const std::string& /*the run repeats it*/) {});
+    Buffer vertex = job.fit->cut(context, coefficients, orbitals);
+    context.finish();
+    job.tensors[name] = {.data = vertex.get(),
+                         .shape = {job.fit->length(), orbitals, orbitals},
+                         .strides = {},
+                         .own = std::move(vertex)};
+  });
+}
+
 }  // namespace tercet

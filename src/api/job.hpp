@@ -6,6 +6,7 @@
 #include <string>
 
 #include "schema/report.hpp"
+#include "solver/fit.hpp"
 #include "tercet/tercet.h"
 #include "tercet/tercet.hpp"
 
@@ -19,12 +20,14 @@ struct tercet_job {
     tercet::Shape shape;
     tercet::Shape strides;
     int flags = 0;
+    tercet::Buffer own{};  ///< `data`, if the job has made it.
   };
 
   std::map<std::string, Given> tensors;
   std::map<std::string, tercet::OutputTensor> outputs;
   std::map<std::string, std::string> options;
   std::map<std::string, std::string> record;
+  std::optional<tercet::solver::Fit> fit;
   MPI_Comm comm = MPI_COMM_NULL;
   std::optional<MPI_Fint> fortran_comm;  ///< Converted by the run, when MPI is known to be up.
   tercet_observer observer = nullptr;
@@ -42,5 +45,9 @@ namespace tercet {
 /// Turns the job's notes into a call of the C++ interface.
 Report run_job(tercet_job& job);
 void export_job(tercet_job& job, const std::string& folder);
+/// As `tercet_set_fit` and `tercet_cut_vertex` in tercet.h.
+void set_fit(tercet_job& job, tercet_fill fill, void* context, Index naux, Index functions);
+void cut_vertex(tercet_job& job, const std::string& name, const double* coefficients,
+                Index orbitals);
 
 }  // namespace tercet

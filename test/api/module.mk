@@ -7,6 +7,7 @@ test_api_alone_test_SOURCES = \
   test/api/c_interface.cpp \
   test/api/c_job.hpp \
   test/api/cpp_interface.cpp \
+  test/api/fit.cpp \
   test/api/gpu_arrays.cpp \
   test/api/held_input.hpp \
   test/api/open_shells.cpp

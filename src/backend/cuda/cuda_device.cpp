@@ -82,7 +82,10 @@ class CudaDevice final : public Device {
     if (bytes == 0) return {};
     void* memory = nullptr;
     cuda::check_allocation(cudaMalloc(&memory, bytes), bytes, "device memory");
-    Buffer buffer(static_cast<std::byte*>(memory), cudaFree);
+    Buffer buffer(static_cast<std::byte*>(memory), [gpu = gpu_](std::byte* data) {
+      const cuda::CurrentGpu current(gpu, std::nothrow);  // It may be freed between calls.
+      cudaFree(data);
+    });
     check(cudaMemsetAsync(memory, 0, bytes, immediate_.get()));
     check(cudaStreamSynchronize(immediate_.get()));
     return buffer;
