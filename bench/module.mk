@@ -22,5 +22,5 @@ tercet_bench_SOURCES = \
 tercet_bench_LDADD = libbench.a libcli.a libcore.a $(CORE_LIBS)
 
 EXTRA_DIST += bench/make_molecules.py bench/make_references.py bench/race_psi4.py \
-  bench/gpu_arrays.py bench/whole_call.py bench/whole_job.py
+  bench/fragments.py bench/gpu_arrays.py bench/whole_call.py bench/whole_job.py
 EXTRA_DIST += bench/check_model.py bench/compare_cpu.py bench/harness.py tools/plot

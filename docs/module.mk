@@ -1,7 +1,7 @@
 dist_doc_DATA += docs/architecture.md docs/install.md docs/method.md docs/testing.md
 dist_doc_DATA += docs/checks.md docs/input.md
 dist_doc_DATA += docs/atrip.md docs/command.md
-dist_doc_DATA += docs/ccsd.md docs/forces.md docs/checkpoints.md
+dist_doc_DATA += docs/ccsd.md docs/forces.md docs/fragments.md docs/checkpoints.md
 dist_doc_DATA += docs/library.md docs/own-program.md docs/python.md
 dist_doc_DATA += docs/clusters.md docs/profiling.md
 dist_doc_DATA += docs/benchmarks.md docs/performance.md CHANGELOG.md README.md

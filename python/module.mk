@@ -7,12 +7,16 @@ EXTRA_DIST += \
   python/tercet/_ccsd.py \
   python/tercet/_cholesky.py \
   python/tercet/_coulomb.py \
+  python/tercet/_dealing.py \
   python/tercet/_dlpack.py \
   python/tercet/_errors.py \
   python/tercet/_folder.py \
+  python/tercet/_fragment_ledger.py \
+  python/tercet/_fragment_solver.py \
   python/tercet/_gradients.py \
   python/tercet/_job.py \
   python/tercet/_library.py \
+  python/tercet/_lno.py \
   python/tercet/_options.py \
   python/tercet/_programs.py \
   python/tercet/_psi4.py \

@@ -92,6 +92,24 @@ find_python() {
   PYTHON=$venv/bin/python
 }
 
+# Adds pyscf-forge's LNO to the environment that find_python has made, if it has made one. The whole
+# package has no wheel and takes minutes to build; this part is Python and one C file.
+add_lno() (
+  [[ $PYTHON == "$build/venv/bin/python" ]] || return 0
+  pyscf=$(echo "$build"/venv/lib/python*/site-packages/pyscf)
+  [[ ! -d $pyscf/lno ]] || return 0
+  echo "Installing pyscf-forge's LNO in $build/venv" >&2
+  folder=$(mktemp -d)
+  trap 'rm -rf "$folder"' EXIT
+  cd "$folder" &&
+    "$PYTHON" -m pip download --quiet --disable-pip-version-check --retries 1 --no-deps \
+      --no-build-isolation pyscf-forge==1.1.1 >&2 &&
+    tar -xf ./*.tar.gz --strip-components=2 &&
+    cc -O2 -shared -fPIC -fopenmp -I"$pyscf/lib" lib/lno/ccsd_t.c -L"$pyscf/lib" -lcc \
+      -Wl,-rpath,\$ORIGIN -o "$pyscf/lib/liblno.so" &&
+    mv lno "$pyscf"
+)
+
 # Configures the build folder if it is new, or if TERCET_CONFIGURE_FLAGS is set and has changed.
 configure_build() {
   local stamp=$build/configure-flags flags

@@ -1,5 +1,7 @@
 """CCSD and its (T) energy on GPUs and CPUs, from PySCF, Psi4 or NumPy arrays."""
 
+from typing import Any
+
 from . import _library
 from ._arrays import triples, write_folder
 from ._ccsd import CCSD
@@ -26,8 +28,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> str:
-    """`__version__` is the library's, which is loaded no sooner than it is needed."""
+def __getattr__(name: str) -> Any:
+    """The library, for `__version__`, and pyscf-forge are loaded no sooner than they are needed."""
+    if name in ("LNOCCSD", "LNOCCSD_T", "ULNOCCSD", "ULNOCCSD_T"):
+        from . import _lno
+
+        return getattr(_lno, name)
     if name != "__version__":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return str(_library.load().tercet_version().decode())

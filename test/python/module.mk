@@ -4,6 +4,7 @@ python_tests = \
   test/python/test_ccsd.py \
   test/python/test_defaults.py \
   test/python/test_forces.py \
+  test/python/test_fragments.py \
   test/python/test_manual.py \
   test/python/test_methods.py \
   test/python/test_open_shells.py \
@@ -15,6 +16,7 @@ TESTS += $(python_tests)
 EXTRA_DIST += $(python_tests) \
   test/python/conftest.py \
   test/python/differences.py \
+  test/python/fragment_jobs.py \
   test/python/made_up.py \
   test/python/on_gpu.py \
   test/python/on_ranks.py \
