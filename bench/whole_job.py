@@ -29,7 +29,7 @@ def benzene(x: float = 0, z: float = 0) -> Atoms:
 MOLECULES = {
     "benzene": benzene(),
     "dimer": benzene() + benzene(1.6, 3.4),
-    # (12,57) in cc-pVDZ with a frozen core.
+    # (12,60) in cc-pVDZ with a frozen core.
     "acetic-acid": [
         ("C", (1.392, -0.114, 0)),
         ("C", (-0.093, 0.126, 0)),
@@ -44,7 +44,7 @@ MOLECULES = {
 
 
 def time_forces(mycc: tercet.CCSD) -> Json:
-    """`pyscf_share` is all that follows the library's derivatives."""
+    """`pyscf_share` is the orbital response and all the work on derivative integrals."""
     start = time.perf_counter()
     mycc.make_rdm1()  # Which has the library differentiate, and keeps the result.
     middle = time.perf_counter()
@@ -65,6 +65,7 @@ def pyscf_gradient(mycc: Any, triples: bool) -> Any:
     eris = mycc.ao2mo()
     if not triples:
         return ccsd.Gradients(mycc).kernel(eris=eris)
+    mycc.ccsd_t(eris=eris)  # As tercet's time includes the energy.
     # Left to itself, it would take CCSD's Λ.
     _, l1, l2 = ccsd_t_lambda.kernel(mycc, eris, tol=mycc.conv_tol_normt, verbose=0)
     return ccsd_t.Gradients(mycc).kernel(l1=l1, l2=l2, eris=eris)
