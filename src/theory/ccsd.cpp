@@ -200,21 +200,11 @@ Ccsd::Ccsd(const Indices& x, Stored stored)
                       terms.ladders(stored), terms.symmetrised()});
 
   Traits even = of_doubles(x);
-  // Rounding breaks a symmetry within a block, and the equations would hardly restore it.
-  const BlockTensor image = r.doubles.alike("image");
-  double images = 1;
-  for (std::string& order : even.symmetries) {
-    const double sign = std::erase(order, '-') > 0 ? -1 : 1;
-    step = joined(
-        {step, {image("aibj") = sign * r.doubles(order), r.doubles("aibj") += image("aibj")}});
-    images *= 2;
-  }
+  for (std::string& order : even.symmetries) std::erase(order, '-');
   even.is_real = true;
   const BlockTensor d2 = x.tensor("d2", "aibj", even);
-  step =
-      joined({step,
-              {r.singles("ai") /= gaps("ai"), d2("aibj") = images * gaps("ai") * ones("bj"),
-               d2("aibj") += images * ones("ai") * gaps("bj"), r.doubles("aibj") /= d2("aibj")}});
+  step = {r.singles("ai") /= gaps("ai"), d2("aibj") = gaps("ai") * ones("bj"),
+          d2("aibj") += ones("ai") * gaps("bj"), r.doubles("aibj") /= d2("aibj")};
 }
 
 }  // namespace tercet::theory
