@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "solver/residuals.hpp"
 #include "tercet/options.hpp"
@@ -21,7 +22,7 @@ class Steering {
         shift(std::max(options.level_shift.value_or(0), least_gap - gap)),
         gap_(gap),
         energy_limit_(options.conv_tol.value_or(is_low ? options.tolerance / 2 : 1e-7)),
-        step_limit_(options.conv_tol_normt.value_or(energy_limit_ / hartree_per_step)) {}
+        step_limit_(options.conv_tol_normt) {}
 
   bool is_low;
   double shift;
@@ -32,11 +33,11 @@ class Steering {
   }
   [[nodiscard]] bool has_converged(const Iteration& last) const {
     return last.precision == Precision::fp64 && std::abs(last.change) <= energy_limit_ &&
-           last.residual <= step_limit_;
+           is_small(last);
   }
   /// An estimate of what further iterations would add to the total, (T) included.
   [[nodiscard]] static double error(const Iteration& last) {
-    return std::max(std::abs(last.change), hartree_per_step * last.residual);
+    return std::max(std::abs(last.change), effect_of_residual(last));
   }
 
   /// `norm` is that of the amplitudes.
@@ -49,15 +50,23 @@ class Steering {
 
     if (!(last.residual < diverged)) return shift_more(), Turn::start_anew;
     if (since_best_ >= patience) return shift_more(), Turn::shift;
-    if (!outweighs_rounding(last.residual, norm) || last.residual < step_limit_ || since_best_ >= 3)
+    if (!outweighs_rounding(last.residual, norm) || is_small(last) || since_best_ >= 3)
       is_low = false;
     return Turn::go_on;
   }
 
  private:
   static constexpr double least_gap = 0.2;  // Hartree. A Jacobi step overshoots on a smaller one.
-  /// (T) is of first order in the amplitudes' error. C₂, BN and stretched N₂ show up to 0.15.
-  static constexpr double hartree_per_step = 0.2;
+
+  /// On the total, which is of first order in it. C₂ and BN show up to 0.15 Hartree times it. Where
+  /// the iterations are slow, a small step hides a larger error: N₂ beyond 2 Å shows up to 1.
+  [[nodiscard]] static double effect_of_residual(const Iteration& last) {
+    constexpr double slow = 0.42;  // The mean ratio of a residual to the one before.
+    return (last.residual > std::pow(slow, last.number) ? 1 : 0.2) * last.residual;
+  }
+  [[nodiscard]] bool is_small(const Iteration& last) const {
+    return step_limit_ ? last.residual <= *step_limit_ : effect_of_residual(last) <= energy_limit_;
+  }
 
   void shift_more() {
     shift = std::min(2 * shift + least_gap, std::max(shift, 10 * least_gap));
@@ -67,7 +76,7 @@ class Steering {
 
   double gap_;
   double energy_limit_;
-  double step_limit_;
+  std::optional<double> step_limit_;
   double best_ = std::numeric_limits<double>::infinity();
   int since_best_ = 0;
 };
