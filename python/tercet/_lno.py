@@ -37,6 +37,8 @@ OPTIONS = (
     *("memory", "host_memory", "scratch", "tile", "occupied_tile"),
 )
 SETTINGS = (*OPTIONS, "comm", "timeout", "checkpoint_path")
+# PySCF's for RHF. It saves a fifth of the iterations, and costs far less than the truncation does.
+USUAL_RESIDUAL = 1e-5
 # In `kwargs_imp`, these only steer PySCF's way to the same amplitudes.
 IGNORED = (
     *("diis", "diis_space", "diis_file", "diis_start_cycle", "diis_start_energy_diff"),
@@ -197,8 +199,10 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
         theirs = {name: x for name, x in (self.kwargs_imp or {}).items() if name not in IGNORED}
         if unknown := sorted(theirs.keys() - OPTIONS):
             raise InputError(f"kwargs_imp has {unknown[0]}; tercet takes {', '.join(OPTIONS)}")
-        own = {name: x for name in OPTIONS if (x := getattr(self, name)) is not None}
-        return theirs | own
+        options = theirs | {name: x for name in OPTIONS if (x := getattr(self, name)) is not None}
+        if "conv_tol" not in options and options.get("precision") != "mixed":
+            options.setdefault("conv_tol_normt", USUAL_RESIDUAL)
+        return options
 
     def _focks(self) -> list[Array]:
         """As pyscf-forge takes them: from the SCF's orbital energies, unless it has a potential."""
