@@ -1,6 +1,9 @@
 #pragma once
 
+#include <utility>
+
 #include "backend/cell.hpp"
+#include "backend/line.hpp"
 #include "backend/orbitals.hpp"
 
 // The energy pass with its derivatives, for real input. docs/method.md has the equations.
@@ -30,44 +33,37 @@ struct AdjointPass {
 };
 
 /// The working memory of a team that takes an item at a time: one thread of a CPU, or a block of a
-/// GPU. Its members share each loop, as `first()` and `size` say, and meet at `wait()`. `add` is
-/// atomic.
-template <Form F, int Side>
+/// GPU. Its `size` members share each loop, a line of `Lanes` at a time and from their `first()`,
+/// and meet at `wait()`. Its `add` is safe from other teams.
+template <Form F, class Team>
 class AdjointCube {
  public:
-  static constexpr int points = Side * Side * Side;
-
-  template <class Team>
-  constexpr void run(const AdjointPass& pass, Index item, Team team) {
-    locate(pass, item, team);
-    gather<0>(pass, team);
-    gather<1>(pass, team);
-    gather<2>(pass, team);
-    if constexpr (F == Form::closed_shell) {
-      gather<3>(pass, team);
-      gather<4>(pass, team);
-      gather<5>(pass, team);
-    }
-    for (int n = team.first(); n < points; n += Team::size) differentiate(pass, point_at(n));
-    team.wait();
-    scatter(pass, team);
-    add_to_pairs(pass, team);
-    add_to_orbitals(pass, team);
-    team.wait();
+  constexpr void run(const AdjointPass& pass, Index item) {
+    locate(pass, item);
+    run(pass, std::make_integer_sequence<int, rows>());
   }
 
  private:
+  using Values = Line<typename Team::Lanes>;
+  static constexpr int side = Team::side;
+  static constexpr int patch = side * side;
+  static constexpr int points = side * patch;
+  static constexpr int step = Team::size * Values::length;
   static constexpr int rows = order_count(F);
   /// A closed shell has a W for each row. The other form adds its rows up.
   static constexpr int orders = F == Form::closed_shell ? rows : 1;
   static constexpr int layers = 2;  // Of a pair slice: ⟨bc|jk⟩ for t1, and t2 for f.
-  static constexpr int patch = Side * Side;
+  using Orders = std::array<Values, orders>;
 
   /// Odd strides spread every order of (a,b,c) over the banks of a GPU's shared memory.
-  static constexpr int stride(int p) { return p == 0 ? 1 : p == 1 ? Side + 1 : patch + Side + 1; }
-  using Cube = std::array<double, (Side - 1) * (patch + 2 * Side + 3) + 1>;
+  static constexpr int stride(int p) {
+    const int line = Values::length == 1 ? side + 1 : side;
+    return p == 0 ? 1 : p == 1 ? line : side * line + line - side;
+  }
+  using Cube = std::array<double, (side - 1) * (stride(0) + stride(1) + stride(2)) + 1>;
 
-  static constexpr Triple point_at(int n) { return {n % Side, n / Side % Side, n / patch}; }
+  static constexpr int first_line() { return Team::first() * Values::length; }
+  static constexpr Triple point_at(int n) { return {n % side, n / side % side, n / patch}; }
   static constexpr int place(const Triple& x, int v = 0) {
     return x[0] * stride(order(v, 0)) + x[1] * stride(order(v, 1)) + x[2] * stride(order(v, 2));
   }
@@ -82,22 +78,31 @@ class AdjointCube {
     std::array<Index, layers> pair;
   };
 
-  template <class Team>
-  constexpr void locate(const AdjointPass& pass, Index item, Team team) {
+  template <int... Columns>
+  constexpr void run(const AdjointPass& pass, std::integer_sequence<int, Columns...> /*all*/) {
+    (gather<Columns>(pass), ...);
+    for (int n = first_line(); n < points; n += step) differentiate(pass, point_at(n));
+    Team::wait();
+    (scatter<Columns>(pass), ...);
+    add_to_pairs(pass);
+    add_to_orbitals(pass);
+  }
+
+  constexpr void locate(const AdjointPass& pass, Index item) {
     const Cell& cell = pass.cell;
-    for (int number = team.first(); number < 1; number += Team::size) {
+    if (Team::first() == 0) {
       cube_ = cell.cubes.at(item % cell.cubes.count());
       ijk_ = cell.orbitals_at<F>(item / cell.cubes.count());
       weight_ = cell.weight<F>(cube_, ijk_);
       eps_ijk_ = 0;
       for (int p = 0; p < 3; ++p) {
-        virtuals_[p] = cell.first_virtual[p] + cube_[p] * Side;
+        virtuals_[p] = cell.first_virtual[p] + cube_[p] * side;
         orbitals_[p] = cell.first_occupied[p] + ijk_[p];
         eps_ijk_ += pass.orbitals.values[pass.table.eps_h(orbitals_[p])];
       }
     }
-    team.wait();
-    for (int number = team.first(); number < rows * rows; number += Team::size) {
+    Team::wait();
+    for (int number = Team::first(); number < rows * rows; number += Team::size) {
       const int n = number / rows;
       const int p = number % rows;
       patches_[n][p] = cell.terms[n][p].first_patch(cube_, cell.steps<F>(ijk_, n));
@@ -109,10 +114,10 @@ class AdjointCube {
         term.coefficients[layer] =
             static_cast<int>(pass.table.coefficient(0, layer, virtuals_[p], orbitals_[at[0]]));
         term.pair[layer] =
-            cell.pair_patch<Side>(cube_, n, p, orbitals_[at[1]], orbitals_[at[2]], layer);
+            cell.pair_patch<side>(cube_, n, p, orbitals_[at[1]], orbitals_[at[2]], layer);
       }
     }
-    team.wait();
+    Team::wait();
   }
 
   /// Of the `number`th element of a term's patches, which has the virtuals (q,r,p) of its product.
@@ -125,22 +130,26 @@ class AdjointCube {
     return place({qrp[2], qrp[0], qrp[1]}, virtual_order(F, column));
   }
 
-  template <int Column, class Team>
-  constexpr void gather(const AdjointPass& pass, Team team) {
-    for (int number = team.first(); number < points; number += Team::size) {
-      std::array<double, orders> w{};
+  template <int Column>
+  constexpr void gather(const AdjointPass& pass) {
+    constexpr int along = in_cube(Column, 1);
+    for (int number = first_line(); number < points; number += step) {
+      Orders w{};
       for (int n = 0; n < rows; ++n) {
         w[n % orders] += sign_of_term(F, n, Column) *
-                         pass.products.values[in_product(pass.cell, n, Column, number)];
+                         Values(pass.products.values + in_product(pass.cell, n, Column, number));
       }
-      const int at = in_cube(Column, number);
-      for (int o = 0; o < orders; ++o) w_[o][at] = Column == 0 ? w[o] : w_[o][at] + w[o];
+      for (int o = 0; o < orders; ++o) {
+        double* const sum = &w_[o][in_cube(Column, number)];
+        (Column == 0 ? w[o] : w[o] + Values(sum, along)).store(sum, along);
+      }
     }
-    team.wait();
+    Team::wait();
   }
 
   /// What multiplies the other factor in the energy's numerator.
-  static constexpr std::array<double, orders> contravariant(std::array<double, orders> x) {
+  static constexpr Orders contravariant(const Orders& given) {
+    Orders x = given;
     if constexpr (F == Form::closed_shell) {
       const std::array sums{x[0] + x[1] + x[2], x[3] + x[4] + x[5]};
       for (int o = 0; o < orders; ++o) x[o] = 3 * x[o] + sums[o / 3] - 2 * sums[1 - o / 3];
@@ -148,106 +157,114 @@ class AdjointCube {
     return x;
   }
 
+  /// What virtual `P` adds to Z − W and to D, for a line along a.
+  template <int P>
+  constexpr void add_terms(const AdjointPass& pass, const Triple& x, Orders& z, Values& gap) const {
+    constexpr int along = P == 0 ? 1 : 0;
+    const double* table = pass.orbitals.values + x[P];
+    const double* pair = pass.pairs[P].values + x[third(P)] * side + x[second(P)];
+    gap = gap - Values(table + pass.table.eps_p(virtuals_[P]), along);
+    for (int n = 0; n < rows; ++n) {
+      const Singles& term = singles_[n][P];
+      for (int layer = 0; layer < layers; ++layer) {
+        z[n % orders] += sign_of_term(F, n, P) * Values(table + term.coefficients[layer], along) *
+                         Values(pair + term.pair[layer], 1 - along);
+      }
+    }
+  }
+
   constexpr void differentiate(const AdjointPass& pass, const Triple& x) {
     const int at = place(x);
-    const double* table = pass.orbitals.values;
-    std::array<double, orders> w{};
-    for (int o = 0; o < orders; ++o) w[o] = w_[o][at];
-    std::array<double, orders> z = w;
-    double gap = eps_ijk_;
-    for (int p = 0; p < 3; ++p) {
-      gap -= table[pass.table.eps_p(virtuals_[p] + x[p])];
-      for (int n = 0; n < rows; ++n) {
-        const Singles& term = singles_[n][p];
-        for (int layer = 0; layer < layers; ++layer) {
-          z[n % orders] +=
-              sign_of_term(F, n, p) * table[term.coefficients[layer] + x[p]] *
-              pass.pairs[p].values[term.pair[layer] + x[third(p)] * Side + x[second(p)]];
-        }
-      }
-    }
-    const double inverse = 1 / gap;
-    const std::array<double, orders> by_z = contravariant(w);
-    const std::array<double, orders> by_w = contravariant(z);
-    double energy = 0;
+    Orders w{};
+    for (int o = 0; o < orders; ++o) w[o] = Values(&w_[o][at]);
+    Orders z = w;
+    Values gap = eps_ijk_;
+    add_terms<0>(pass, x, z, gap);
+    add_terms<1>(pass, x, z, gap);
+    add_terms<2>(pass, x, z, gap);
+    const Values inverse = 1 / gap;
+    const Orders by_z = contravariant(w);
+    const Orders by_w = contravariant(z);
+    Values energy;
     for (int o = 0; o < orders; ++o) {
-      energy += (by_z_[o][at] = weight_ * inverse * by_z[o]) * z[o];
+      const Values weighted = weight_ * inverse * by_z[o];
+      weighted.store(&by_z_[o][at]);
+      energy += weighted * z[o];
       // An element of a product stands in W once for each term, whichever item writes it.
-      w_[o][at] = (F == Form::closed_shell ? 2 : 1) * inverse * (by_w[o] + by_z[o]);
+      ((F == Form::closed_shell ? 2 : 1) * inverse * (by_w[o] + by_z[o])).store(&w_[o][at]);
     }
-    energy_[at] = energy;
-    by_eps_[at] = energy * inverse;
+    energy.store(&energy_[at]);
+    (energy * inverse).store(&by_eps_[at]);
   }
 
-  template <class Team>
-  constexpr void scatter(const AdjointPass& pass, Team team) const {
+  template <int Column>
+  constexpr void scatter(const AdjointPass& pass) const {
+    // Within one cube the antisymmetric form has (q,r) in both orders, and each takes half.
     const SortedTriples& cubes = pass.cell.cubes;
-    for (int number = team.first(); number < points; number += Team::size) {
-      for (int column = 0; column < rows; ++column) {
-        // Within one cube the antisymmetric form has (q,r) in both orders, and each takes half.
-        const bool is_twice = F == Form::antisymmetric &&
-                              (column == 0 || (cubes.first_two_same && cube_[0] == cube_[1])) &&
-                              (column == 2 || (cubes.last_two_same && cube_[1] == cube_[2]));
-        const int at = in_cube(column, number);
-        for (int n = 0; n < rows; ++n) {
-          pass.products.derivative[in_product(pass.cell, n, column, number)] =
-              (is_twice ? 0.5 : 1) * sign_of_term(F, n, column) * w_[n % orders][at];
-        }
+    const bool is_twice = F == Form::antisymmetric &&
+                          (Column == 0 || (cubes.first_two_same && cube_[0] == cube_[1])) &&
+                          (Column == 2 || (cubes.last_two_same && cube_[1] == cube_[2]));
+    constexpr int along = in_cube(Column, 1);
+    for (int number = first_line(); number < points; number += step) {
+      for (int n = 0; n < rows; ++n) {
+        const Values by_w(&w_[n % orders][in_cube(Column, number)], along);
+        ((is_twice ? 0.5 : 1) * sign_of_term(F, n, Column) * by_w)
+            .store(pass.products.derivative + in_product(pass.cell, n, Column, number));
       }
     }
   }
 
-  template <class Team>
-  constexpr void add_to_pairs(const AdjointPass& pass, Team team) const {
+  constexpr void add_to_pairs(const AdjointPass& pass) const {
     for (int p = 0; p < 3; ++p) {
-      for (int number = team.first(); number < rows * patch; number += Team::size) {
+      for (int number = first_line(); number < rows * patch; number += step) {
         const int n = number / patch;
         const int qr = number % patch;
         const Singles& term = singles_[n][p];
         if (!term.is_allowed) continue;
-        const int first = qr % Side * stride(second(p)) + qr / Side * stride(third(p));
-        std::array<double, layers> sums{};
-        for (int x = 0; x < Side; ++x) {
-          for (int layer = 0; layer < layers; ++layer) {
-            sums[layer] += by_z_[n % orders][first + x * stride(p)] *
-                           pass.orbitals.values[term.coefficients[layer] + x];
-          }
+        const int first = qr % side * stride(second(p)) + qr / side * stride(third(p));
+        std::array<Values, layers> sums{};
+        for (int x = 0; x < side; ++x) {
+          const Values by_z(&by_z_[n % orders][first + x * stride(p)], stride(second(p)));
+          for (int layer = 0; layer < layers; ++layer)
+            sums[layer] += by_z * pass.orbitals.values[term.coefficients[layer] + x];
         }
         for (int layer = 0; layer < layers; ++layer) {
-          team.add(pass.pairs[p].derivative[term.pair[layer] + qr],
-                   sign_of_term(F, n, p) * sums[layer]);
+          Team::add(pass.pairs[p].derivative + term.pair[layer] + qr,
+                    sign_of_term(F, n, p) * sums[layer]);
         }
       }
     }
   }
 
   /// For each virtual of the cube and each row; and in one more row, for its ε.
-  template <class Team>
-  constexpr void add_to_orbitals(const AdjointPass& pass, Team team) const {
+  constexpr void add_to_orbitals(const AdjointPass& pass) const {
     double* const table = pass.orbitals.derivative;
-    for (int number = team.first(); number < 3 * (rows + 1) * Side; number += Team::size) {
-      const int x = number % Side;
-      const int p = number / Side % 3;
-      const int n = number / Side / 3;
-      const auto over_patch = [&](auto add) {
-        for (int r = 0; r < Side; ++r) {
-          for (int q = 0; q < Side; ++q)
-            add(r * Side + q, x * stride(p) + q * stride(second(p)) + r * stride(third(p)));
-        }
+    for (int number = first_line(); number < 3 * (rows + 1) * side; number += step) {
+      const int x = number % side;
+      const int p = number / side % 3;
+      const int n = number / side / 3;
+      const auto line = [&](const Cube& cube, int qr) {
+        return Values(
+            &cube[x * stride(p) + qr % side * stride(second(p)) + qr / side * stride(third(p))],
+            stride(p));
       };
-      std::array<double, layers> sums{};
+      std::array<Values, layers> sums{};
       if (n == rows) {
-        over_patch([&](int /*qr*/, int at) { sums[0] += by_eps_[at], sums[1] += energy_[at]; });
-        team.add(table[pass.table.eps_p(virtuals_[p] + x)], sums[0]);
-        team.add(table[pass.table.eps_h(orbitals_[p])], -sums[0]);
-        if (p == 0) team.add(*pass.energy, sums[1]);
+        for (int qr = 0; qr < patch; ++qr) {
+          sums[0] += line(by_eps_, qr);
+          if (p == 0) sums[1] += line(energy_, qr);
+        }
+        Team::add(table + pass.table.eps_p(virtuals_[p] + x), sums[0]);
+        Team::add(table + pass.table.eps_h(orbitals_[p]), Line<double>(-sums[0].sum()));
+        if (p == 0) Team::add(pass.energy, Line<double>(sums[1].sum()));
       } else if (const Singles& term = singles_[n][p]; term.is_allowed) {
-        over_patch([&](int qr, int at) {
+        for (int qr = 0; qr < patch; ++qr) {
           for (int layer = 0; layer < layers; ++layer)
-            sums[layer] += by_z_[n % orders][at] * pass.pairs[p].values[term.pair[layer] + qr];
-        });
+            sums[layer] +=
+                line(by_z_[n % orders], qr) * pass.pairs[p].values[term.pair[layer] + qr];
+        }
         for (int layer = 0; layer < layers; ++layer)
-          team.add(table[term.coefficients[layer] + x], sign_of_term(F, n, p) * sums[layer]);
+          Team::add(table + term.coefficients[layer] + x, sign_of_term(F, n, p) * sums[layer]);
       }
     }
   }

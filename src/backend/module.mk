@@ -25,6 +25,7 @@ libcore_a_SOURCES += \
   src/backend/fragment_pass.hpp \
   src/backend/gpu_array.cpp \
   src/backend/gpu_array.hpp \
+  src/backend/line.hpp \
   src/backend/operations.cpp \
   src/backend/operations.hpp \
   src/backend/orbitals.cpp \

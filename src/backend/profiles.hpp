@@ -9,6 +9,7 @@ constexpr int cpu_granule = 4;
 constexpr int gpu_granule = 8;
 
 constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
+  constexpr double by_blas = 24;  // It also repacks its operands.
   return {.exact = {cpu_granule, has_panel_kernel, sizeof(double)},
           .low = {cpu_granule, has_panel_kernel, sizeof(float)},
           .workers = threads,
@@ -25,7 +26,8 @@ constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
           .start_flop = has_panel_kernel ? 1e3 : 1e4,
           .cell_flop = 2e4,
           .traffic_depth = 10,
-          .streaming = has_panel_kernel ? 4.0 : 24.0,  // BLAS also repacks its operands.
+          .streaming = has_panel_kernel ? 4.0 : by_blas,
+          .general_streaming = by_blas,
           .spill_depth = 6,
           .most_spill = 40};
 }

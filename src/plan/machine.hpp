@@ -64,15 +64,16 @@ struct Profile {
   double step_flop = 1;          ///< The work beside which a step's fixed cost is small.
 
   // What a GEMM costs besides its work.
-  double block_side = 1;     ///< It works through square blocks of the product.
-  double idle_blocks = 0;    ///< So many more could be done while the last ones end.
-  double start_flop = 0;     ///< The time to start it, as work in FP64.
-  double cell_flop = 0;      ///< Likewise, to start an energy pass.
-  double traffic_depth = 0;  ///< Writing and reading a product, as so much more depth.
-  double streaming = 0;      ///< Reading an operand, as so many lines of the other.
-  double spill_depth = 0;    ///< Products past a MiB, as depth for each doubling,
-  double most_spill = 0;     ///< up to this.
-  double cost_per_gib = 0;   ///< Of products: prefers small buffers where little else differs.
+  double block_side = 1;         ///< It works through square blocks of the product.
+  double idle_blocks = 0;        ///< So many more could be done while the last ones end.
+  double start_flop = 0;         ///< The time to start it, as work in FP64.
+  double cell_flop = 0;          ///< Likewise, to start an energy pass.
+  double traffic_depth = 0;      ///< Writing and reading a product, as so much more depth.
+  double streaming = 0;          ///< Reading an operand, as so many lines of the other.
+  double general_streaming = 0;  ///< The same in `Device::multiply`.
+  double spill_depth = 0;        ///< Products past a MiB, as depth for each doubling,
+  double most_spill = 0;         ///< up to this.
+  double cost_per_gib = 0;       ///< Of products: prefers small buffers where little else differs.
 };
 
 constexpr Index unlimited_memory = Index{1} << 62;
@@ -97,6 +98,7 @@ struct Machine {
     Machine machine = *this;
     machine.overlap = machine.profile.exact.in_panels = false;
     machine.profile.start_flop *= profile.workers;
+    machine.profile.streaming = profile.general_streaming;
     machine.profile.workers = 1;
     return machine;
   }

@@ -1,24 +1,41 @@
+#include <atomic>
+#include <bit>
+
 #include "backend/adjoint_pass.hpp"
 #include "backend/cpu/cpu_device.hpp"
+#include "backend/cpu/vector.hpp"
 #include "base/vector_clones.hpp"
 
 namespace tercet::cpu {
 namespace {
 
+struct alignas(64) Lock {
+  std::atomic_flag flag;
+};
+
 struct OneThread {
+  static constexpr int side = cpu_granule;
+  using Lanes = Vector<double, side>;
   static constexpr int size = 1;
   static int first() { return 0; }
   static void wait() {}
-  static void add(double& sum, double value) {
-#pragma omp atomic
-    sum += value;
+
+  /// Under one of many locks, which costs a line what an atomic sum would cost each value. Lines
+  /// that overlap begin at one place.
+  template <class Values>
+  static void add(double* sums, const Values& values) {
+    static std::array<Lock, 509> locks;
+    std::atomic_flag& lock = locks[std::bit_cast<std::uintptr_t>(sums) / 64 % locks.size()].flag;
+    while (lock.test_and_set(std::memory_order_acquire)) continue;
+    (Values(sums) + values).store(sums);
+    lock.clear(std::memory_order_release);
   }
 };
 
 template <Form F>
 [[gnu::flatten]] TERCET_ALL_VECTOR_CLONES void run_item(const AdjointPass& pass, Index item) {
-  AdjointCube<F, cpu_granule> cube;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  cube.run(pass, item, OneThread{});
+  AdjointCube<F, OneThread> cube;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  cube.run(pass, item);
 }
 
 }  // namespace

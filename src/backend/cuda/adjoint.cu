@@ -7,11 +7,13 @@ namespace {
 
 /// A thread for each point of a cube.
 struct Block {
-  static constexpr int size = gpu_granule * gpu_granule * gpu_granule;
+  static constexpr int side = gpu_granule;
+  using Lanes = double;
+  static constexpr int size = side * side * side;
   __device__ static int first() { return static_cast<int>(threadIdx.x % size); }
   __device__ static void wait() { __syncthreads(); }
-  __device__ static void add(double& sum, double value) {
-    if (value != 0) atomicAdd(&sum, value);
+  __device__ static void add(double* sum, const Line<double>& value) {
+    if (value[0] != 0) atomicAdd(sum, value[0]);
   }
 };
 
@@ -19,12 +21,12 @@ template <Form F>
 __global__ void __launch_bounds__(Block::size, 2)
     adjoint_kernel(const __grid_constant__ AdjointPass pass) {
   extern __shared__ double memory[];
-  reinterpret_cast<AdjointCube<F, gpu_granule>*>(memory)->run(pass, blockIdx.x, Block{});
+  reinterpret_cast<AdjointCube<F, Block>*>(memory)->run(pass, blockIdx.x);
 }
 
 template <Form F>
 void launch(const AdjointPass& pass, cudaStream_t stream) {
-  constexpr int bytes = sizeof(AdjointCube<F, gpu_granule>);
+  constexpr int bytes = sizeof(AdjointCube<F, Block>);
   check(
       cudaFuncSetAttribute(adjoint_kernel<F>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   adjoint_kernel<F><<<narrow(pass.items()), Block::size, bytes, stream>>>(pass);
