@@ -53,8 +53,9 @@ def on_ranks(path):
     world = MPI.COMM_WORLD
     mf = run_scf(CROOKED_WATER)
     orbitals, fragments = localised(mf, 1)
-    settings = {"frozen": 1, "lno_thresh": [1e-2, 1e-3], "backend": "cpu"}
+    settings = {"frozen": 1, "lno_thresh": [1e-3, 1e-3], "backend": "cpu"}
     expected = Counting(mf, orbitals, fragments, **settings).run().efrag_cc_t
+    assert abs(expected).min() > 1e-6
     if world.rank:  # As if its SCF and its localisation had gone another way.
         mf.mo_coeff = mf.mo_coeff * np.resize([1, -1], mf.mol.nao)
         orbitals, fragments = mf.mo_coeff[:, 1:5], fragments[::-1]

@@ -106,7 +106,7 @@ def test_the_water_dimer_has_the_energies_of_pyscf_forges_test():
 
 
 def small(water, **settings):
-    return Counting(*water, frozen=1, lno_thresh=[1e-2, 1e-3], backend=BACKEND, **settings)
+    return Counting(*water, frozen=1, lno_thresh=[1e-3, 1e-3], backend=BACKEND, **settings)
 
 
 def test_a_fragment_that_does_not_converge_is_named_and_the_others_are_kept(water):
