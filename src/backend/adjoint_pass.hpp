@@ -81,7 +81,7 @@ class AdjointCube {
   template <int... Columns>
   constexpr void run(const AdjointPass& pass, std::integer_sequence<int, Columns...> /*all*/) {
     (gather<Columns>(pass), ...);
-    for (int n = first_line(); n < points; n += step) differentiate(pass, point_at(n));
+    for (int n = first_line(); n < points; n += step) differentiate(pass, n);
     Team::wait();
     (scatter<Columns>(pass), ...);
     add_to_pairs(pass);
@@ -173,7 +173,8 @@ class AdjointCube {
     }
   }
 
-  constexpr void differentiate(const AdjointPass& pass, const Triple& x) {
+  constexpr void differentiate(const AdjointPass& pass, int point) {
+    const Triple x = point_at(point);
     const int at = place(x);
     Orders w{};
     for (int o = 0; o < orders; ++o) w[o] = Values(&w_[o][at]);
@@ -193,7 +194,7 @@ class AdjointCube {
       // An element of a product stands in W once for each term, whichever item writes it.
       ((F == Form::closed_shell ? 2 : 1) * inverse * (by_w[o] + by_z[o])).store(&w_[o][at]);
     }
-    energy.store(&energy_[at]);
+    energy.store(&energy_[point]);
     (energy * inverse).store(&by_eps_[at]);
   }
 
@@ -252,7 +253,7 @@ class AdjointCube {
       if (n == rows) {
         for (int qr = 0; qr < patch; ++qr) {
           sums[0] += line(by_eps_, qr);
-          if (p == 0) sums[1] += line(energy_, qr);
+          if (p == 0) sums[1] += Values(&energy_[qr * side + x]);
         }
         Team::add(table + pass.table.eps_p(virtuals_[p] + x), sums[0]);
         Team::add(table + pass.table.eps_h(orbitals_[p]), Line<double>(-sums[0].sum()));
@@ -271,8 +272,8 @@ class AdjointCube {
 
   std::array<Cube, orders> w_;  ///< W, and then the derivative by it.
   std::array<Cube, orders> by_z_;
-  Cube energy_;
-  Cube by_eps_;  ///< By that of a virtual.
+  std::array<double, points> energy_;  ///< Read in one order only, so it needs no odd strides.
+  Cube by_eps_;                        ///< By that of a virtual.
 
   Triple cube_;
   Triple ijk_;

@@ -27,6 +27,7 @@ __global__ void __launch_bounds__(Block::size, 2)
 template <Form F>
 void launch(const AdjointPass& pass, cudaStream_t stream) {
   constexpr int bytes = sizeof(AdjointCube<F, Block>);
+  static_assert(bytes <= 64 * 1024, "A block of sm_75 has no more shared memory");
   check(
       cudaFuncSetAttribute(adjoint_kernel<F>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   adjoint_kernel<F><<<narrow(pass.items()), Block::size, bytes, stream>>>(pass);
