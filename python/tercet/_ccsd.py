@@ -125,16 +125,29 @@ class CCSD:
 
         return ccsd_t(self, t1, t2, comm=self.comm, **options)
 
-    def solve_lambda(self, *, l1: Any = None, l2: Any = None) -> tuple[Any, Any]:
-        """CCSD's Λ, from the start that is given. It sets `l1`, `l2` and `converged_lambda`."""
+    def solve_lambda(
+        self, t1: Any = None, t2: Any = None, l1: Any = None, l2: Any = None
+    ) -> tuple[Any, Any]:
+        """CCSD's Λ, from any `l1` and `l2` as a start. It sets those and `converged_lambda`."""
+        self._require_own(t1=t1, t2=t2)
         self._solve_lambda(self._ranks(), l1, l2)
         return self.l1, self.l2
 
-    def make_rdm1(self, *, relaxed: bool = False, ao_repr: bool = False) -> Any:
+    def make_rdm1(
+        self,
+        t1: Any = None,
+        t2: Any = None,
+        l1: Any = None,
+        l2: Any = None,
+        ao_repr: bool = False,
+        *,
+        relaxed: bool = False,
+    ) -> Any:
         """The one-particle density of `e_tot`, over all of `mo_coeff` or over the basis functions.
 
         The relaxed one includes the orbitals' response. An open shell has one for each spin.
         """
+        self._require_own(t1=t1, t2=t2, l1=l1, l2=l2)
         is_relaxed, over_basis = is_on("relaxed", relaxed), is_on("ao_repr", ao_repr)
         ranks = self._ranks()
         problem = self._current(ranks)
@@ -167,6 +180,13 @@ class CCSD:
         from ._scanner import Scanner
 
         return self if isinstance(self, Scanner) else Scanner(self)
+
+    def _require_own(self, **amplitudes: Any) -> None:
+        """Scripts for PySCF often pass the object's amplitudes back to it."""
+        with self._ranks().together():
+            for name, given in amplitudes.items():
+                if given is not None and given is not getattr(self, name):
+                    raise InputError(f"{name} is not this object's own {name}; leave it out")
 
     def _start(self, problem: Problem, amplitudes: tuple[Any, Any]) -> Input:
         return problem.with_amplitudes(*amplitudes)
@@ -225,16 +245,21 @@ class CCSD:
         return self._problem
 
     def _asking(self) -> dict[str, object]:
-        """Arrays count by their identity."""
+        """By value, as the molecule and the orbitals can be changed in place."""
+        mol, settings = self.mol, ("with_df", "triples", "method", "ct", "cells")
+        nuclei = mol.atom_charges().tolist(), mol.atom_coords().tolist()
         return {
-            "the molecule": (self.mol.atom_coords().tolist(), self.mol.nao, self.mol.nelec),
-            "mo_coeff or mo_occ": (id(self.mo_coeff), id(self.mo_occ)),
+            "the molecule": (nuclei, mol.nao, mol.nelec),
+            "mo_coeff or mo_occ": [np.asarray(x).tobytes() for x in (*self.mo_coeff, *self.mo_occ)],
             "frozen": repr(self.frozen),
-            **{name: getattr(self, name) for name in ("with_df", "triples", "method", "ct")},
+            **{name: getattr(self, name) for name in settings},
         }
 
     def _current(self, ranks: Ranks) -> Problem:
         """That of the last run, if nothing has changed since; a new one before the first."""
+        with ranks.together():
+            if str(self._options().get("cells") or 1) != "1":
+                raise InputError("there are no forces or densities per cell; leave out cells")
         if self._problem is None:
             return self._prepare(ranks, self._options())
         with ranks.together():

@@ -24,11 +24,14 @@ class Gradients(GradientsBase):  # type: ignore[misc]
     atmlst: Any
     report: Report | None = None  # Of the run that gave the derivatives.
 
-    def kernel(self, *, atmlst: Any = None) -> Array:
+    def kernel(
+        self, t1: Any = None, t2: Any = None, l1: Any = None, l2: Any = None, *, atmlst: Any = None
+    ) -> Array:
         """[atom,x], for the atoms in `atmlst` or for all. It runs CCSD if that has not run."""
         if atmlst is not None:
             self.atmlst = atmlst
         self.mol, self.de = self.base.mol, None
+        self.base._require_own(t1=t1, t2=t2, l1=l1, l2=l2)
         if str(self.unit).lower() not in ("au", "bohr"):
             raise InputError(f"unit is {self.unit!r}; gradients are in Hartree/bohr, which is 'au'")
         mycc, atoms, ranks = self.base, self._atoms(), self.base._ranks()

@@ -130,6 +130,16 @@ def test_one_run_serves_all_properties():
     assert mycc.e_tot == pytest.approx(ours().run().e_tot, abs=1e-7)
 
 
+def test_the_objects_own_amplitudes_may_be_passed_as_to_pyscf():
+    mycc = ours().run()
+    amplitudes = mycc.t1, mycc.t2, *mycc.solve_lambda(mycc.t1, mycc.t2)
+    assert distance(mycc.Gradients().kernel(*amplitudes), gradient_of_water()) < PROMISE
+    assert distance(mycc.make_rdm1(*amplitudes, True), mycc.make_rdm1(ao_repr=True)) == 0
+    for call in mycc.solve_lambda, mycc.make_rdm1, mycc.Gradients().kernel:
+        with pytest.raises(tercet.InputError, match="t2 is not this object's own"):
+            call(mycc.t1, 2 * mycc.t2)
+
+
 def test_an_interrupt_keeps_the_energy_and_gives_no_gradient():
     class Interrupting(io.StringIO):
         def write(self, text):
@@ -171,6 +181,18 @@ def changed(**settings):
 def moved_in_place():
     mycc = ours(fitted().run()).run()
     mycc.mol.set_geom_(WATER)
+    return mycc
+
+
+def with_other_elements():
+    mycc = ours(fitted(molecule("N; N 1 1.1")).run(), 2).Gradients().run().base
+    mycc.mol.build(atom="C; O 1 1.1")
+    return mycc
+
+
+def localised_in_place():
+    mycc = ours(fitted().run()).run()
+    mycc.mo_coeff[:, 1:5] = lo.cholesky_mos(mycc.mo_coeff[:, 1:5])
     return mycc
 
 
@@ -256,6 +278,9 @@ REFUSED = {
     "frozen natural orbitals": natural_orbitals,
     "degenerate with an active one": lambda: ours(fitted(molecule(METHANE)).run(), 3),
     "the molecule has changed": moved_in_place,
+    "molecule has changed": with_other_elements,
+    "mo_coeff or mo_occ has changed": localised_in_place,
+    "per cell": lambda: ours(cells=2),
     "frozen has changed": lambda: changed(frozen=2),
     "triples has changed": lambda: changed(triples=False),
     "with_df has changed": lambda: with_new_fit(of_scf=False),
