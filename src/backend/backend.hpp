@@ -13,7 +13,8 @@
 
 namespace tercet {
 
-/// The arithmetic of one plan on one pool. Every call but `store` returns when its work is done.
+/// The arithmetic of one plan on one pool. Unless it says otherwise, a call returns when its
+/// work is done.
 class Backend {
  public:
   Backend() = default;
@@ -27,7 +28,7 @@ class Backend {
   /// Writes loaded values into this rank's blocks. `packets` lie in memory from `allocate_host`,
   /// and must stay as they are until `finish_storing`.
   virtual void store(std::span<const Packet> packets) = 0;
-  /// Writes values from another pool of this device, rounded, at `offset` bytes into this one.
+  /// Likewise values from another pool of this device, rounded, at `offset` bytes into this one.
   virtual void store(std::span<const double> values, Index offset) = 0;
   virtual void finish_storing() {}
 
@@ -35,6 +36,7 @@ class Backend {
   virtual void prepare(const Orbitals& orbitals, const Scales& scales) = 0;
 
   /// Makes the step's slices and computes its tasks, calling `meanwhile` often, on this thread.
+  /// With several lanes it may return at once, and the next step is prepared while this one runs.
   virtual void compute(const Step& step, const std::function<void()>& meanwhile) = 0;
 
   /// The energies of the tasks since the last call, of which there may be `Plan::energy_capacity`.

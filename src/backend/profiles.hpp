@@ -7,6 +7,7 @@ namespace tercet {
 
 constexpr int cpu_granule = 4;
 constexpr int gpu_granule = 8;
+constexpr int gpu_lanes = 4;
 
 constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
   constexpr double by_blas = 24;  // It also repacks its operands.
@@ -39,7 +40,9 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
   constexpr int depth_multiple = 8;  // Tensor cores step through κ by eights.
   return {.exact = {gpu_granule, false, sizeof(double), depth_multiple},
           .low = {gpu_granule, false, 2, depth_multiple},
-          .workspace_bytes = 65 * MiB,  // On Hopper, cuBLAS asks for 32 per stream.
+          .lanes = gpu_lanes,
+          .lane_elements = 32 * MiB,    // On an H100, lanes slowed tasks of seven times that.
+          .workspace_bytes = 65 * MiB,  // 16 for cuBLAS on each stream.
           .spare_bytes = MiB,
           .panel_bytes = 6 * GiB,
           .holds_both_precisions = true,
@@ -57,6 +60,7 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
           .idle_blocks = multiprocessors / 2.0,
           .start_flop = 3.3e8,
           .cell_flop = 3.3e8,
+          .launch_flop = 4e8,
           .traffic_depth = 120,
           .cost_per_gib = 0.001};
 }

@@ -36,12 +36,19 @@ struct MeanGemm {
 };
 
 /// The time of the GEMMs, over that of their counted work at the full rate.
-double gemm_slowdown(const Layout& layout, const Profile& device, double speedup) {
+double gemm_slowdown(const Plan& plan, double speedup) {
+  const Layout& layout = plan.layout;
+  const Profile& device = plan.machine.profile;
   const MeanGemm gemm(layout);
   const double side = device.block_side;
   const double blocks = std::ceil(gemm.rows / side) * std::ceil(gemm.columns / side);
   const double starting = (device.start_flop + gemm.cells * device.cell_flop) * speedup;
-  const double filling = ((blocks + device.idle_blocks) * side * side + starting / 2 / gemm.depth) /
+  const double work = blocks * side * side;
+  const double idle = device.idle_blocks * side * side + starting / 2 / gemm.depth;
+  const double launching = device.launch_flop * (1 + gemm.cells) * speedup / 2 / gemm.depth;
+  // Other lanes work while one starts or ends. In FP64 they were not seen to gain by that.
+  const bool hides = plan.lanes > 1 && !plan.is_exact();
+  const double filling = (hides ? std::max(work + idle / plan.lanes, launching) : work + idle) /
                          (gemm.rows * gemm.columns);
   const double streaming = device.streaming * (1 / gemm.rows + 1 / gemm.columns);
   const double buffers = layout.product_bytes();
@@ -72,7 +79,7 @@ double slowdown_by_labels(const Plan& plan) {
   const auto traffic = [&](const Method& of) {
     return 1 + device.traffic_depth / (of.mean_depth() * of.planes());
   };
-  return gemm_slowdown(plan.layout, device, 1) * traffic(method) / traffic(method.without_labels());
+  return gemm_slowdown(plan, 1) * traffic(method) / traffic(method.without_labels());
 }
 
 double estimated_load_seconds(const Plan& plan) {
@@ -92,7 +99,7 @@ double estimated_seconds(const Plan& plan, double tasks) {
   const Profile& device = machine.profile;
   const double all_tasks = real(layout.task_count());
   const double speedup = plan.is_exact() ? 1 : device.low_speedup;
-  double compute = layout.method().flop() / all_tasks * gemm_slowdown(layout, device, speedup) /
+  double compute = layout.method().flop() / all_tasks * gemm_slowdown(plan, speedup) /
                    (device.flop_rate * speedup);
   if (layout.method().has_adjoint) {  // Each GEMM has two more, and so has the making of each R.
     compute = 3 * compute +

@@ -42,8 +42,12 @@ struct Packing {
 /// What a device tells the planner of itself. The rates are rough, and only rank plans.
 struct Profile {
   Packing exact;
-  Packing low;                ///< In the low precision of a mixed run.
-  int workers = 1;            ///< The tasks that it runs at once, each with products of its own.
+  Packing low;      ///< In the low precision of a mixed run.
+  int workers = 1;  ///< The tasks that it runs at once, each with products of its own.
+  /// A worker may keep so many tasks under way, if the products of each have no more elements than
+  /// this.
+  int lanes = 1;
+  Index lane_elements = 0;
   Index workspace_bytes = 0;  ///< In the pool, for the back end.
   Index spare_bytes = 0;      ///< In the pool, for the transport's sums.
   Index panel_bytes = 0;      ///< The matrices of a contraction gain nothing from more.
@@ -68,6 +72,7 @@ struct Profile {
   double idle_blocks = 0;        ///< So many more could be done while the last ones end.
   double start_flop = 0;         ///< The time to start it, as work in FP64.
   double cell_flop = 0;          ///< Likewise, to start an energy pass.
+  double launch_flop = 0;        ///< The host's time for either, which bounds the rate of lanes.
   double traffic_depth = 0;      ///< Writing and reading a product, as so much more depth.
   double streaming = 0;          ///< Reading an operand, as so many lines of the other.
   double general_streaming = 0;  ///< The same in `Device::multiply`.
@@ -99,7 +104,7 @@ struct Machine {
     machine.overlap = machine.profile.exact.in_panels = false;
     machine.profile.start_flop *= profile.workers;
     machine.profile.streaming = profile.general_streaming;
-    machine.profile.workers = 1;
+    machine.profile.workers = machine.profile.lanes = 1;
     return machine;
   }
   /// With the disk for a host tier, if that holds more.

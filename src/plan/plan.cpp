@@ -75,6 +75,18 @@ class Draft {
     return bytes + excess_of_results(plan_);
   }
 
+  /// Gives more lanes the `room` that the last choice leaves.
+  void add_lanes(double room) {
+    const Profile& device = plan_.machine.profile;
+    const double products = aligned(plan_.layout.product_bytes());
+    const bool has_small_tasks =
+        plan_.layout.bands == 1 &&
+        products / plan_.layout.packing.element_bytes <= real(device.lane_elements);
+    if (!has_small_tasks || !plan_.holds_everything()) return;
+    const double fitting = 1 + room / (products + aligned(plan_.layout.kept_bytes()));
+    plan_.lanes = static_cast<int>(std::min({fitting, real(plan_.batch), real(device.lanes)}));
+  }
+
   /// The plan of the last choice.
   Plan finish() && {
     const auto take = [](Index& end, Index bytes) { return std::exchange(end, end + bytes); };
@@ -110,8 +122,8 @@ class Draft {
     const Layout& layout = plan_.layout;
     const Profile& device = plan_.machine.profile;
     const Method& method = layout.method();
-    visit(plan_.products, aligned(layout.product_bytes()), device.workers);
-    visit(plan_.kept, aligned(layout.kept_bytes()), device.workers);
+    visit(plan_.products, aligned(layout.product_bytes()), device.workers * plan_.lanes);
+    visit(plan_.kept, aligned(layout.kept_bytes()), device.workers * plan_.lanes);
     visit(plan_.orbitals, aligned(real(layout.table_bytes())), 1);
     visit(plan_.workspace, real(device.workspace_bytes), 1);
     visit(plan_.spare, real(device.spare_bytes), 1);
@@ -188,7 +200,8 @@ std::optional<Plan> fit(const Layout& layout, const Machine& machine) {
     share = largest(least, 1, [&](double s) { return fits(s, reach); });
   }
   const double everything = real(layout.tile_count()) + 1;
-  draft.choose(share, largest(1, everything, [&](double r) { return fits(share, r); }));
+  const double reach = largest(1, everything, [&](double r) { return fits(share, r); });
+  draft.add_lanes(real(machine.memory) - draft.choose(share, reach));
   return std::move(draft).finish();
 }
 

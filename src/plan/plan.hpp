@@ -46,8 +46,10 @@ struct Plan {
   Index batch = 1;  ///< The most tasks in a step.
   /// The cache holds the slices of a cube of tasks about this long.
   double reach = 1;
+  /// The tasks that a worker has under way. More than one only if the plan holds everything.
+  int lanes = 1;
 
-  Region products{};  ///< The GEMMs' results: one such region for each worker.
+  Region products{};  ///< The GEMMs' results: one such region for each worker's lane.
   Region kept{};      ///< A fragment's W: likewise.
   Region orbitals{};  ///< ε, t1 and the Fock block.
   Region workspace{};

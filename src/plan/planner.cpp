@@ -99,11 +99,13 @@ Plans mixed_plans(const Plan& exact, const SharedMethod& method, const Constrain
   return best;
 }
 
-/// The model is rough, so mixed precision must win by a margin.
+/// The model is rough, so mixed precision must win by a margin. Small jobs come many to a process,
+/// so the first use of its kernels counts for no more than a job's load.
 bool pays(const Plans& mixed, const Plan& exact) {
   const Profile& device = exact.machine.profile;
+  const double warm_up = std::min(device.warm_up_seconds, estimated_load_seconds(exact));
   return device.is_slow_in_fp64 ||
-         estimated_seconds(mixed) + device.warm_up_seconds < 0.8 * seconds_for_all(exact);
+         estimated_seconds(mixed) + warm_up < 0.8 * seconds_for_all(exact);
 }
 
 /// Tasks of several spaces differ widely, and ranks end within one of the largest of each other.

@@ -289,6 +289,16 @@ BOOST_AUTO_TEST_CASE(mixed_precision_is_planned_where_it_pays_or_a_tile_is_given
   BOOST_TEST(make_plans(thin, slow_in_fp64, {.mixed = true}).low.has_value());
 }
 
+BOOST_AUTO_TEST_CASE(a_fragment_gets_mixed_precision_in_lanes_that_take_only_spare_memory) {
+  const auto methods = closed_shell(21, 135, {.naux = 1172});
+  const Plan plan = make_plans(methods, gpus(1), {.mixed = true}).low.value();
+  BOOST_TEST(plan.lanes == gpu_lanes);
+  BOOST_TEST(plan.kept.offset - plan.products.offset == plan.lanes * plan.products.bytes);
+  const Plan tight = fit(plan.layout, gpus(1, plan.pool_bytes - plan.products.bytes / 2)).value();
+  BOOST_TEST(tight.lanes == gpu_lanes - 1);
+  BOOST_TEST(tight.reach == plan.reach);
+}
+
 BOOST_AUTO_TEST_CASE(a_gpu_holds_both_precisions_where_they_fit_with_each_element_in_one_place) {
   const auto methods = closed_shell(40, 400);
   BOOST_TEST(!make_plans(methods, gpus(1, 32 * GiB), {.mixed = true}).share_load);

@@ -14,7 +14,14 @@ namespace {
 
 // The plan's workspace holds the tasks' energies, the energy kernel's sums, and then cuBLAS's.
 constexpr Index energies_bytes = Plan::energy_capacity * sizeof(Energy);
-constexpr Index own_bytes = energies_bytes + round_up(2 * sizeof(PartialSums), pool_alignment);
+constexpr Index own_bytes =
+    energies_bytes + round_up(gpu_lanes * 2 * sizeof(PartialSums), pool_alignment);
+
+std::vector<Stream> make_streams(int count) {
+  std::vector<Stream> streams(count);
+  std::ranges::generate(streams, make_stream);
+  return streams;
+}
 
 template <class Element>
 class CudaBackend final : public Backend {
@@ -23,18 +30,16 @@ class CudaBackend final : public Backend {
  public:
   CudaBackend(const Plan& plan, Memory memory)
       : plan_(plan), memory_(memory), offsets_(plan.layout) {
-    if (!plan.layout.method().from_vertex()) return;
-    cublas_ = make_cublas(stream_.get());
-    check(library().cublasSetWorkspace(cublas_.get(), workspace().data(), workspace().size()));
+    if (plan.layout.method().from_vertex()) cublas_ = make_cublas(stream());
   }
 
   void clear() override {
-    check(cudaMemsetAsync(memory_.pool, 0, plan_.pool_bytes, stream_.get()));
+    check(cudaMemsetAsync(memory_.pool, 0, plan_.pool_bytes, stream()));
     finish_storing();
   }
 
   void store(std::span<const Packet> packets) override {
-    launch_store<Element>(packets, memory_.pool, stream_.get());
+    launch_store<Element>(packets, memory_.pool, stream());
     if (plan_.host_bytes > 0) {
 #pragma omp parallel for
       for (Index n = 0; n < std::ssize(packets); ++n) {
@@ -44,10 +49,10 @@ class CudaBackend final : public Backend {
   }
 
   void store(std::span<const double> values, Index offset) override {
-    launch_round(values, at<Element>(offset), stream_.get());
+    launch_round(values, at<Element>(offset), stream());
   }
 
-  void finish_storing() override { check(cudaStreamSynchronize(stream_.get())); }
+  void finish_storing() override { check(cudaStreamSynchronize(stream())); }
 
   void prepare(const Orbitals& orbitals, const Scales& scales) override {
     scales_ = scales;
@@ -55,13 +60,20 @@ class CudaBackend final : public Backend {
     const std::vector<double> exact = tabulate(orbitals, offsets_, scales);
     const std::vector<Real> table(exact.begin(), exact.end());
     check(cudaMemcpyAsync(at<Real>(plan_.orbitals.offset), table.data(),
-                          table.size() * sizeof(Real), cudaMemcpyHostToDevice, stream_.get()));
+                          table.size() * sizeof(Real), cudaMemcpyHostToDevice, stream()));
+    finish_storing();  // The other lanes do not wait for this one.
     if (!std::exchange(is_warm_, true)) run_every_kernel_once();
   }
 
   void compute(const Step& step, const std::function<void()>& meanwhile) override {
-    for (const Make& what : step.makes) make(what);
+    wait(meanwhile);
+    for (const Make& what : step.makes) {
+      take_next_lane();
+      make(what);
+    }
+    if (plan_.lanes > 1 && !step.makes.empty()) wait(meanwhile);
     for (const PlacedTask& task : step.tasks) {
+      take_next_lane();
       for (Index n = 0; n < bands_.count() && plan_.layout.flop(task.task) > 0; ++n) {
         work_.set(task, bands_.at(n));
         contract();
@@ -69,19 +81,17 @@ class CudaBackend final : public Backend {
       }
       ++tasks_held_;
     }
-    while (!is_idle(stream_.get())) {
-      meanwhile();
-      std::this_thread::yield();
-    }
+    if (plan_.lanes == 1) wait(meanwhile);
   }
 
   std::vector<Energy> take_energies() override {
+    wait([] {});
     std::vector<Energy> energies(std::exchange(tasks_held_, 0));
     auto* held = at<Energy>(plan_.workspace.offset);
     const std::size_t bytes = energies.size() * sizeof(Energy);
-    check(cudaMemcpyAsync(energies.data(), held, bytes, cudaMemcpyDeviceToHost, stream_.get()));
-    check(cudaMemsetAsync(held, 0, bytes, stream_.get()));
-    check(cudaStreamSynchronize(stream_.get()));
+    check(cudaMemcpyAsync(energies.data(), held, bytes, cudaMemcpyDeviceToHost, stream()));
+    check(cudaMemsetAsync(held, 0, bytes, stream()));
+    check(cudaStreamSynchronize(stream()));
     const double unit = 1 / (scales_.products() * scales_.products());
     for (Energy& energy : energies) energy *= unit;
     return energies;
@@ -91,6 +101,18 @@ class CudaBackend final : public Backend {
   template <class T>
   [[nodiscard]] T* at(Index offset) const {
     return elements_at<T>(memory_.pool, offset);
+  }
+
+  [[nodiscard]] cudaStream_t stream() const { return lanes_[lane_].get(); }
+  void take_next_lane() { lane_ = (lane_ + 1) % plan_.lanes; }
+
+  void wait(const std::function<void()>& meanwhile) const {
+    for (const Stream& lane : lanes_) {
+      while (!is_idle(lane.get())) {
+        meanwhile();
+        std::this_thread::yield();
+      }
+    }
   }
 
   [[nodiscard]] std::span<std::byte> workspace() const {
@@ -125,7 +147,8 @@ class CudaBackend final : public Backend {
     for (Index n = 0; n < bands_.count(); ++n) {
       work_.set(placed, bands_.at(n));
       for (const Gemm& gemm : work_.gemms()) {
-        if (!multiplier_.knows(gemm)) multiplier_.multiply({&gemm, 1}, 1, memory_.pool, products());
+        if (!multiplier_.knows(gemm))
+          multiplier_.multiply({&gemm, 1}, 1, memory_.pool, products(), lane_);
       }
       if (!has_run_energy_) pass_over_products();
     }
@@ -137,12 +160,22 @@ class CudaBackend final : public Backend {
     if (!is_triangular(plan_.layout.method(), Family::right)) make({c, b, 0, 0, 0, slot});
   }
 
-  [[nodiscard]] std::byte* products() const { return at<std::byte>(plan_.products.offset); }
+  // These three are the lane's.
+  template <class T = std::byte>
+  [[nodiscard]] T* products(Index offset = 0) const {
+    return at<T>(plan_.products.offset + lane_ * plan_.products.bytes + offset);
+  }
+  [[nodiscard]] Element* kept() const {
+    return at<Element>(plan_.kept.offset + lane_ * plan_.kept.bytes);
+  }
+  [[nodiscard]] PartialSums* sums() const {
+    return at<PartialSums>(plan_.workspace.offset + energies_bytes) + 2 * lane_;
+  }
 
   void contract() {
     {
       const profile::Range range("gemms");
-      multiplier_.multiply(work_.gemms(), scales_.gemm, memory_.pool, products());
+      multiplier_.multiply(work_.gemms(), scales_.gemm, memory_.pool, products(), lane_);
     }
     const profile::Range range("energy");
     pass_over_products();
@@ -152,8 +185,8 @@ class CudaBackend final : public Backend {
     const Method& method = plan_.layout.method();
     if (!method.projects()) return work_.for_each_cell([&](const Cell& cell) { add_energy(cell); });
     work_.for_each_cell([&](const Cell& cell) {
-      launch_keep_w(method.form, cell, at<Element>(plan_.products.offset),
-                    at<Element>(plan_.kept.offset), method.occupied.orbitals(), stream_.get());
+      launch_keep_w(method.form, cell, products<Element>(), kept(), method.occupied.orbitals(),
+                    stream());
     });
     work_.for_each_strip([&](const Cell& strip) { add_share(strip); });
   }
@@ -163,12 +196,10 @@ class CudaBackend final : public Backend {
     const OrbitalTable table(plan_.layout);
     Energy* held = at<Energy>(plan_.workspace.offset) + tasks_held_;
     for (const Formula& formula : method.formulas) {
-      launch_share<Element>(
-          method.form,
-          {strip, table, formula.has_singles ? table.terms : 0, locals_, memory_.pool,
-           at<Element>(plan_.kept.offset), at<Real>(plan_.orbitals.offset)},
-          at<PartialSums>(plan_.workspace.offset + energies_bytes), &(held->*formula.energy),
-          &held->gross, stream_.get());
+      launch_share<Element>(method.form,
+                            {strip, table, formula.has_singles ? table.terms : 0, locals_,
+                             memory_.pool, kept(), at<Real>(plan_.orbitals.offset)},
+                            sums(), &(held->*formula.energy), &held->gross, stream());
     }
     has_run_energy_ = true;
   }
@@ -178,20 +209,21 @@ class CudaBackend final : public Backend {
     const OrbitalTable table(plan_.layout);
     Energy* held = at<Energy>(plan_.workspace.offset) + tasks_held_;
     for (const Formula& formula : method.formulas) {
-      const Element* ket =
-          at<Element>(plan_.products.offset) + cell.plane_size * table.planes * formula.ket;
-      launch_energy<Element>(method.form, formula.has_singles ? table.terms : 0,
-                             {cell, table, formula.bra - formula.ket, memory_.pool, ket,
-                              at<Real>(plan_.orbitals.offset),
-                              at<PartialSums>(plan_.workspace.offset + energies_bytes),
-                              &(held->*formula.energy), &held->gross},
-                             multiprocessors_, stream_.get());
+      const Element* ket = products<Element>() + cell.plane_size * table.planes * formula.ket;
+      launch_energy<Element>(
+          method.form, formula.has_singles ? table.terms : 0,
+          {cell, table, formula.bra - formula.ket, memory_.pool, ket,
+           at<Real>(plan_.orbitals.offset), sums(), &(held->*formula.energy), &held->gross},
+          multiprocessors_, stream());
     }
     has_run_energy_ = true;
   }
 
   void make(const Make& what) {
     const profile::Range range("vertex");
+    const std::span<std::byte> room = multiplier_.workspace(lane_);
+    check(library().cublasSetStream(cublas_.get(), stream()));
+    check(library().cublasSetWorkspace(cublas_.get(), room.data(), room.size()));
     for (int space = 0; space < plan_.layout.method().occupied.count(); ++space) {
       const VertexWork work(offsets_, what, space);
       const int stride = narrow(work.stride);
@@ -202,11 +234,9 @@ class CudaBackend final : public Backend {
         check(library().cublasDgemm(cublas_.get(), CUBLAS_OP_T, CUBLAS_OP_N, rows,
                                     narrow(product.columns), narrow(product.depth), &alpha,
                                     at<double>(product.first), stride, at<double>(product.second),
-                                    stride, &beta,
-                                    at<double>(plan_.products.offset + product.integrals), rows));
+                                    stride, &beta, products<double>(product.integrals), rows));
       }
-      launch_pack<Element>(work, at<double>(plan_.products.offset), scales_.integrals, memory_.pool,
-                           stream_.get());
+      launch_pack<Element>(work, products<double>(), scales_.integrals, memory_.pool, stream());
     }
   }
 
@@ -215,8 +245,10 @@ class CudaBackend final : public Backend {
   Offsets offsets_;
   BandTriples bands_{plan_.layout};
   TaskWork work_{offsets_};
-  Stream stream_ = make_stream();
-  Multiplier multiplier_{std::is_same_v<Element, double>, stream_.get(), workspace()};
+  /// Tasks take them in turn, so that one fills the GPU while another's kernels start and end.
+  std::vector<Stream> lanes_ = make_streams(plan_.lanes);
+  int lane_ = 0;
+  Multiplier multiplier_{std::is_same_v<Element, double>, lanes_, workspace()};
   Cublas cublas_;  ///< For the vertex.
   int multiprocessors_ = device_attribute(cudaDevAttrMultiProcessorCount);
   Scales scales_;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "backend/profiles.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cuda {
@@ -20,11 +21,12 @@ std::uint32_t preferred_tile(bool is_exact, Index depth) {
 
 }  // namespace
 
-Multiplier::Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> workspace)
+Multiplier::Multiplier(bool is_exact, std::span<const Stream> lanes, std::span<std::byte> workspace)
     : is_exact_(is_exact),
-      stream_(stream),
+      lanes_(lanes),
       workspace_(workspace.data()),
-      workspace_per_stream_(workspace.size() / 512 * 256) {
+      workspace_per_stream_(workspace.size() / gpu_lanes / 256 * 256) {
+  if (lanes.size() == 1) second_stream_ = make_stream();
   cublasLtHandle_t handle = nullptr;
   check(library().cublasLtCreate(&handle));
   handle_.reset(handle);
@@ -93,23 +95,25 @@ void Multiplier::order(cudaStream_t before, cudaStream_t after) {
 }
 
 void Multiplier::multiply(std::span<const Gemm> gemms, double factor, std::byte* pool,
-                          std::byte* products) {
-  order(stream_, second_stream_.get());
+                          std::byte* products, std::size_t lane) {
+  cudaStream_t own = lanes_[lane].get();
+  if (second_stream_) order(own, second_stream_.get());
   for (std::size_t n = 0; n < gemms.size(); ++n) {
     const Gemm& gemm = gemms[n];
     if (gemm.depth == 0) {
       const Index bytes = gemm.rows * gemm.columns * (is_exact_ ? 8 : 2);
-      check(cudaMemsetAsync(products + gemm.product, 0, bytes, stream_));
+      check(cudaMemsetAsync(products + gemm.product, 0, bytes, own));
       continue;
     }
     const Shape& shape = shape_of(gemm);
+    const bool is_second = second_stream_ && n % 2 == 1;
     const auto launch = [&](auto alpha, auto beta) {
-      check(library().cublasLtMatmul(
-          handle_.get(), operation_.get(), &alpha, pool + gemm.right, shape.right.get(),
-          pool + gemm.left, shape.left.get(), &beta, products + gemm.product, shape.product.get(),
-          products + gemm.product, shape.product.get(), &shape.kernel,
-          workspace_ + n % 2 * workspace_per_stream_, workspace_per_stream_,
-          n % 2 == 0 ? stream_ : second_stream_.get()));
+      check(library().cublasLtMatmul(handle_.get(), operation_.get(), &alpha, pool + gemm.right,
+                                     shape.right.get(), pool + gemm.left, shape.left.get(), &beta,
+                                     products + gemm.product, shape.product.get(),
+                                     products + gemm.product, shape.product.get(), &shape.kernel,
+                                     workspace(is_second ? 1 : lane).data(), workspace_per_stream_,
+                                     is_second ? second_stream_.get() : own));
     };
     if (is_exact_) {
       launch(factor, 0.0);
@@ -117,7 +121,7 @@ void Multiplier::multiply(std::span<const Gemm> gemms, double factor, std::byte*
       launch(static_cast<float>(factor), 0.0F);
     }
   }
-  order(second_stream_.get(), stream_);
+  if (second_stream_) order(second_stream_.get(), own);
 }
 
 }  // namespace tercet::cuda

@@ -12,11 +12,16 @@ namespace tercet::cuda {
 /// Runs the GEMMs of tasks through cuBLASLt.
 class Multiplier {
  public:
-  /// FP64, or else FP16 with sums in FP32.
-  Multiplier(bool is_exact, cudaStream_t stream, std::span<std::byte> workspace);
+  /// FP64, or else FP16 with sums in FP32. `lanes` must outlive it.
+  Multiplier(bool is_exact, std::span<const Stream> lanes, std::span<std::byte> workspace);
 
-  /// Ordered with the rest of the stream's work. The first GEMM of each shape chooses its kernel.
-  void multiply(std::span<const Gemm> gemms, double factor, std::byte* pool, std::byte* products);
+  /// Ordered with the rest of the lane's work. The first GEMM of each shape chooses its kernel.
+  void multiply(std::span<const Gemm> gemms, double factor, std::byte* pool, std::byte* products,
+                std::size_t lane);
+  /// A lane's part, which other work on that lane may use too.
+  [[nodiscard]] std::span<std::byte> workspace(std::size_t lane) const {
+    return {workspace_ + lane * workspace_per_stream_, workspace_per_stream_};
+  }
   /// Whether a GEMM of this shape has run, or needs no kernel of cuBLAS's.
   [[nodiscard]] bool knows(const Gemm& gemm) const {
     return gemm.depth == 0 || shapes_.contains({gemm.rows, gemm.columns, gemm.depth});
@@ -37,10 +42,11 @@ class Multiplier {
   [[nodiscard]] cublasLtMatmulAlgo_t choose_kernel(const Shape& shape, Index depth) const;
 
   bool is_exact_;
-  cudaStream_t stream_;
-  /// Takes every other GEMM, so that one fills the GPU while the last blocks of another finish.
-  /// On an H200 that gains 4% at (40,400) with eight labels, and under 1% with none.
-  Stream second_stream_ = make_stream();
+  std::span<const Stream> lanes_;
+  /// Takes every other GEMM of a lone lane, so that one fills the GPU while the last blocks of
+  /// another finish. On an H200 that gains 4% at (40,400) with eight labels, and under 1% with
+  /// none.
+  Stream second_stream_;
   Event event_ = make_event();
   std::byte* workspace_;
   std::size_t workspace_per_stream_;
