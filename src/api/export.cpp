@@ -6,6 +6,7 @@
 #include "engine/methods.hpp"
 #include "engine/supervisor.hpp"
 #include "input/folder_output.hpp"
+#include "input/shape.hpp"
 #include "solver/intermediates.hpp"
 #include "solver/vertex_integrals.hpp"
 

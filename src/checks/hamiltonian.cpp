@@ -88,8 +88,7 @@ void require_vertex(Source& source, Tensor vertex) {
   throw InputError(fmt::format(
       "{}: expected the symmetry between [G,p,q] and [G,q,p] of a Coulomb vertex, found it broken "
       "by about {:.2g} of the norm; check {}, the order of the indices, halfGrid, and that the "
-      "file "
-      "was written to its end",
+      "file was written to its end",
       info.name, std::sqrt(defect / all), layout_of(info)));
 }
 

@@ -6,6 +6,7 @@
 #include "engine/reporting.hpp"
 #include "engine/run.hpp"
 #include "engine/schemes.hpp"
+#include "input/shape.hpp"
 #include "schema/options.hpp"
 
 namespace tercet {

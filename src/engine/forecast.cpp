@@ -9,6 +9,7 @@
 #include "engine/methods.hpp"
 #include "engine/prelude.hpp"
 #include "engine/reporting.hpp"
+#include "input/shape.hpp"
 #include "plan/cost.hpp"
 #include "plan/simulation.hpp"
 #include "transport/transport.hpp"
@@ -45,9 +46,8 @@ std::optional<Ledger> resumable(Source& source, const Options& options) {
 }
 
 /// Between those that the triples alone need and those of `machine`, which suffice.
-int fewest_with_prelude(Source& source, const Options& options, Methods methods,
-                        const Constraints& constraints, Machine machine) {
-  const Labels labels = labels_to_use(read_labels(source), source.sizes(), options.symmetry);
+int fewest_with_prelude(const Source& source, const Options& options, const Labels& labels,
+                        Methods methods, const Constraints& constraints, Machine machine) {
   const auto is_too_few = [&](int ranks) {
     machine.ranks = ranks;
     try {
@@ -99,9 +99,9 @@ Forecast forecast(Source& source, const Options& given, const Cluster& cluster) 
   const auto methods = possible_methods(source, saved ? as_begun(options, *saved) : options);
   const Constraints constraints = saved ? constraints_of(options, *saved) : constraints_of(options);
   const Machine machine = machine_of(cluster, options);
-  const Prelude prelude(source, options,
-                        labels_to_use(read_labels(source), sizes, options.symmetry), machine);
-  result.fewest_ranks = fewest_with_prelude(source, options, methods, constraints, machine);
+  const Labels labels = labels_to_use(read_labels(source), sizes, options.symmetry);
+  const Prelude prelude(source, options, labels, machine);
+  result.fewest_ranks = fewest_with_prelude(source, options, labels, methods, constraints, machine);
   if (prelude.ccsd) {
     describe(prelude, sizes, result.plan);
     result.plan.ranks = cluster.ranks;

@@ -154,10 +154,6 @@ Calculation calculation_of(const Source& source, const Options& options) {
   return calculation;
 }
 
-bool is_empty(const Sizes& sizes) {
-  return sizes.no + sizes.no_beta == 0 || sizes.nv + sizes.nv_beta == 0;
-}
-
 bool makes_intermediates(const Source& source, const Options& options) {
   return Corrections::of(options).ct && !source.find(Tensor::j_ppph) &&
          (source.find(Tensor::vertex) || source.find(Tensor::dressed_ppph));

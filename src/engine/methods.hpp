@@ -21,9 +21,6 @@ Options as_recorded(Options options, const Calculation& recorded);
 /// What `source` records, with its energies per cell of the options.
 Calculation calculation_of(const Source& source, const Options& options);
 
-/// With no occupied or no virtual orbital there is nothing to plan.
-bool is_empty(const Sizes& sizes);
-
 /// Whether the run has to make the intermediates of (cT).
 bool makes_intermediates(const Source& source, const Options& options);
 

@@ -145,8 +145,7 @@ class FolderReader {
   }
 
   void add_integrals(const Needs& needs) {
-    const Sizes& sizes = open_.sizes;
-    if (needs.solves && (sizes.no + sizes.no_beta == 0 || sizes.nv + sizes.nv_beta == 0)) return;
+    if (needs.solves && is_empty(open_.sizes)) return;
     const Integrals choice = needs.integrals;
     if (choice == Integrals::vertex) return add_vertex();
     const std::vector<Tensor> stored = blocks_of(stored_integrals, reference());

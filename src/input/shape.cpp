@@ -27,6 +27,10 @@ std::string shape_text(std::span<const Index> lengths) {
   return lengths.empty() ? "none" : fmt::format("{}", fmt::join(lengths, " x "));
 }
 
+bool is_empty(const Sizes& sizes) {
+  return sizes.no + sizes.no_beta == 0 || sizes.nv + sizes.nv_beta == 0;
+}
+
 bool is_empty(Tensor tensor, Sizes sizes) {
   sizes.naux = sizes.factors = 1;
   return Box{{}, extents(tensor, sizes)}.size() == 0;

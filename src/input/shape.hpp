@@ -45,6 +45,8 @@ inline Axes stored_extents(Tensor tensor, const TensorInfo& info, const Sizes& s
 
 /// Whether one of its indices runs over no orbital. Such a tensor need not be given.
 bool is_empty(Tensor tensor, Sizes sizes);
+/// With no occupied or no virtual orbital there is nothing to compute.
+bool is_empty(const Sizes& sizes);
 
 /// The blocks of all these roles.
 std::vector<Tensor> blocks_of(std::span<const Tensor> roles, Reference reference);
