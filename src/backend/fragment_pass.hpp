@@ -83,32 +83,29 @@ class PairShare {
  public:
   constexpr PairShare(const FragmentPass<Element>& pass, std::uint32_t cube, const Triple& point,
                       std::uint32_t pair)
-      : pass_(pass), number_(cube), cube_(strip_.cubes.at(cube)), point_(point) {
-    const Triple first = strip_.among_all(strip_.orbitals_at<F>(pair * strip_.occupied.extent[2]));
-    i_ = first[0];
-    j_ = first[1];
-  }
+      : pass_(pass),
+        number_(cube),
+        cube_(strip_.cubes.at(cube)),
+        point_(point),
+        first_(strip_.among_all(strip_.orbitals_at<F>(pair * strip_.occupied.extent[2]))) {}
 
   constexpr void add_to(double& energy, double& gross) const {
-    const double weight = strip_.cubes.orders(cube_) * (i_ == j_ ? 1 : 2) * (1.0 / 36);
+    const double weight =
+        strip_.cubes.orders(cube_) * (first_[0] == first_[1] ? 1 : 2) * (1.0 / 36);
     for (int first = 0; first < pass_.locals; first += Width) {
-      const auto kept = [&](const Triple& ijk, int n, int lane) { return w_at(ijk, n, lane); };
       const auto part_of_d = [](Real gap) {
         return F == Form::closed_shell ? Lanes::inverse_root(gap) : 1 / gap;
       };
       Projected z{};
-      project(z, first, part_of_d, kept);
+      project(z, first, part_of_d, kept_w());
       Projected w{};
       if constexpr (F == Form::closed_shell) {
         w = z;
       } else {
         project(
-            w, first, [](Real /*gap*/) { return Real{1}; }, kept);
+            w, first, [](Real /*gap*/) { return Real{1}; }, kept_w());
       }
-      for (int term = 0; term < pass_.terms; ++term) {
-        project(z, first, part_of_d,
-                [&](const Triple& ijk, int n, int lane) { return singles(term, ijk, n, lane); });
-      }
+      for (int term = 0; term < pass_.terms; ++term) project(z, first, part_of_d, singles(term));
       energy -= weight * contracted<rows>(w, z);
       if constexpr (has_gross<F, Real>) {
         const Real diagonal = contracted<1>(w, z);
@@ -123,50 +120,86 @@ class PairShare {
   /// By the order of (i,j,K), the local orbital K, and the lane.
   using Projected = std::array<std::array<std::array<Real, Lanes::count>, Width>, rows>;
 
+  /// Elements along k. To find each one's place anew would take a GPU longer than to read it.
+  template <class T>
+  struct Line {
+    const T* first;
+    Index step;
+
+    /// In bytes and in 32 bits, which makes the address one instruction.
+    [[nodiscard]] constexpr Real at(std::uint32_t k, int lane) const {
+      const void* place = static_cast<const std::byte*>(static_cast<const void*>(first)) +
+                          std::uint64_t{k} * static_cast<std::uint32_t>(step * sizeof(T));
+      return static_cast<Real>(static_cast<const T*>(place)[lane]);
+    }
+  };
+  static constexpr Triple next_k() { return {0, 0, 1}; }
+
   [[nodiscard]] constexpr int virtual_at(int p) const {
     return strip_.first_virtual[p] + cube_[p] * side + point_[p];
   }
 
-  [[nodiscard]] constexpr Real w_at(const Triple& ijk, int n, int lane) const {
+  /// W as a function of k, counted in the strip, of the order of ijk, and of the lane.
+  [[nodiscard]] constexpr auto kept_w() const {
     const KeptW<F, side, Element> kept{pass_.kept, pass_.table.no};
     const int point = (point_[2] * side + point_[1]) * side + point_[0];
-    return static_cast<Real>((kept.at(number_, arranged(ijk, n)) + point)[lane]);
-  }
-
-  /// One part of Z − W, in order `n` of ijk.
-  [[nodiscard]] constexpr Real singles(int term, const Triple& ijk, int n, int lane) const {
-    Real sum = 0;
-    unrolled<F == Form::closed_shell ? 3 : 9>([&](int number) {
-      const int row = n + number / 3;
-      const int p = number % 3;
-      const Triple places = singles_places(F, row, p);
-      const Real* t1 =
-          pass_.orbitals + pass_.table.coefficient(0, term, virtual_at(p), ijk[places[0]]);
-      const Element* pair =
-          static_cast<Element*>(static_cast<void*>(pass_.pool + strip_.pair[p])) +
-          strip_.pair_patch<side>(cube_, row, p, ijk[places[1]], ijk[places[2]], term) +
-          (point_[p == 2 ? 1 : 2] * side + point_[p == 0 ? 1 : 0]);
-      sum += static_cast<Real>(sign_of_term(F, row, p)) * t1[p == 0 ? lane : 0] *
-             static_cast<Real>(pair[p == 0 ? 0 : lane]);
+    std::array<Line<Element>, rows> lines{};
+    unrolled<rows>([&](int n) {
+      lines[n] = {kept.at(number_, arranged(first_, n)) + point,
+                  kept.at(0, arranged(next_k(), n)) - kept.first};
     });
-    return sum;
+    return [lines](int k, int n, int lane) { return lines[n].at(k, lane); };
   }
 
-  /// Adds Σ_k u[k,K] factor(−D) value(ijk), for the local orbitals from `first` on.
+  /// One part of Z − W, likewise.
+  [[nodiscard]] constexpr auto singles(int term) const {
+    constexpr int count = 3 * order_count(F);
+    std::array<Line<Real>, count> t1{};
+    std::array<Line<Element>, count> pair{};
+    unrolled<count>([&](int number) {
+      const int p = number % 3;
+      const Triple places = singles_places(F, number / 3, p);
+      const auto in_t1 = [&](const Triple& ijk) {
+        return pass_.table.coefficient(0, term, 0, ijk[places[0]]);
+      };
+      const auto in_pair = [&](const Triple& cube, const Triple& ijk, int part) {
+        return strip_.pair_patch<side>(cube, number / 3, p, ijk[places[1]], ijk[places[2]], part);
+      };
+      const bool t1_has_k = places[0] == 2;
+      t1[number] = {pass_.orbitals + in_t1(first_) + virtual_at(p),
+                    t1_has_k ? in_t1(next_k()) - in_t1({}) : 0};
+      pair[number] = {static_cast<Element*>(static_cast<void*>(pass_.pool + strip_.pair[p])) +
+                          in_pair(cube_, first_, term) +
+                          (point_[p == 2 ? 1 : 2] * side + point_[p == 0 ? 1 : 0]),
+                      t1_has_k ? 0 : in_pair({}, next_k(), 0) - in_pair({}, {}, 0)};
+    });
+    return [t1, pair](int k, int n, int lane) {
+      Real sum = 0;
+      unrolled<count / rows>([&](int of_row) {
+        const int number = 3 * n + of_row;
+        const int p = number % 3;
+        sum += static_cast<Real>(sign_of_term(F, number / 3, p)) *
+               t1[number].at(k, p == 0 ? lane : 0) * pair[number].at(k, p == 0 ? 0 : lane);
+      });
+      return sum;
+    };
+  }
+
+  /// Adds Σ_k u[k,K] factor(−D) value(k), for the local orbitals from `first` on.
   template <class Factor, class Value>
   constexpr void project(Projected& sums, int first, Factor factor, Value value) const {
     const OrbitalTable& table = pass_.table;
     const Real* small = pass_.orbitals;
     const Real* eps_a = small + table.eps_p(virtual_at(0));
     const Real rest = small[table.eps_p(virtual_at(1))] + small[table.eps_p(virtual_at(2))] -
-                      small[table.eps_h(i_)] - small[table.eps_h(j_)];
-    const int end = strip_.first_occupied[2] + strip_.occupied.extent[2];
-    for (int k = strip_.first_occupied[2]; k < end; ++k) {
-      if (F == Form::antisymmetric && (k == i_ || k == j_)) continue;
+                      small[table.eps_h(first_[0])] - small[table.eps_h(first_[1])];
+    const int end = first_[2] + strip_.occupied.extent[2];
+    for (int k = first_[2]; k < end; ++k) {
+      if (F == Form::antisymmetric && (k == first_[0] || k == first_[1])) continue;
       Lanes::for_each([&](int lane) {
         const Real scale = factor(eps_a[lane] + (rest - small[table.eps_h(k)]));
         unrolled<rows>([&](int n) {
-          const Real x = value({i_, j_, k}, n, lane);
+          const Real x = value(k - first_[2], n, lane);
           unrolled<Width>([&](int local) {
             sums[n][local][lane] += scale * small[table.local(k, first + local)] * x;
           });
@@ -200,8 +233,7 @@ class PairShare {
   std::uint32_t number_;
   Triple cube_;
   Triple point_;
-  int i_ = 0;
-  int j_ = 0;
+  Triple first_;  ///< i, j and the strip's first k.
 };
 
 }  // namespace tercet
