@@ -67,6 +67,8 @@ def vertex_of(factors: Factors, orbitals: Array, nao: int) -> Array:
 
     size = orbitals.shape[1]
     vertex = np.empty((factors.length, size, size), orbitals.dtype)
+    if size == 0:  # All orbitals of one spin are frozen.
+        return vertex
     done, step = 0, max(1, min(factors.length, int(BLOCK_BYTES / 8 / nao**2)))
     # Used again for each block, as fresh pages would cost more than the products.
     unpacked, halves = np.empty((step, nao, nao)), np.empty((step, nao, size), orbitals.dtype)

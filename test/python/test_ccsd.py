@@ -252,6 +252,13 @@ def test_the_logger_gets_each_cycle_and_the_energies():
     assert f"E(CCSD(T)) = {mycc.e_tot:.15g}"[:-2] in log and "E(CCSD) = " in log
 
 
+def test_a_spin_may_be_frozen_whole():
+    mf = scf.UHF(molecule("Li 0 0 0", spin=1)).run()
+    whole, occupied = ([[], list(range(count))] for count in (mf.mol.nao, 1))
+    energy = tercet.CCSD(mf, whole, triples=True).run().e_corr
+    assert energy == pytest.approx(cc.CCSD(mf, occupied).run().e_corr, abs=1e-7)
+
+
 def test_nothing_to_correlate_gives_the_scf_energy(on_three_ranks):
     for mf in scf.RHF(molecule("He", "sto-3g")).run(), scf.UHF(molecule("H", spin=1)).run():
         mycc = tercet.CCSD(mf, triples=True).run()
