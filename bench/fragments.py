@@ -84,9 +84,10 @@ def main() -> None:
     mcc = tercet.LNOCCSD_T(mf, orbitals, fragments, frozen=args.carbons, **settings)
     ours = result["tercet"] = timed_job(mcc.set(verbose_imp=args.verbose))
     later = ours["solver"][1:] or ours["solver"]
+    choosing = sum(ours["integrals"] + ours["choice"])
     print(
         f"tercet: {chosen} of {count} fragments in {ours['whole']:.1f} s, of which "
-        f"{1 - sum(ours['solver']) / ours['whole']:.0%} is pyscf-forge's; the first took "
+        f"{choosing / ours['whole']:.0%} is pyscf-forge's; the first took "
         f"{ours['solver'][0]:.2f} s, the rest {statistics.mean(later):.2f} s on average and "
         f"{max(later):.2f} s at most"
     )

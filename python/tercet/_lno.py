@@ -12,9 +12,10 @@ import numpy as np
 
 from ._ccsd import CHOLESKY_TOL
 from ._dealing import deal
-from ._errors import Error, InputError
+from ._errors import Error, InputError, warn
 from ._fragment_ledger import Identity, Ledger, identities
 from ._fragment_solver import NotConverged, Shares, Solver, Spin
+from ._options import is_on
 from ._pyscf_log import Log
 from ._pyscf_vertex import check_gamma_point, factors_of, fit_of
 from ._ranks import Ranks
@@ -39,6 +40,7 @@ OPTIONS = (
 SETTINGS = (*OPTIONS, "comm", "timeout", "checkpoint_path")
 # PySCF's for RHF. It saves a fifth of the iterations, and costs far less than the truncation does.
 USUAL_RESIDUAL = 1e-5
+UNCONVERGED_FOCK = 1e-3  # The library's: the most that an SCF leaves in a Fock matrix, in Hartree.
 # In `kwargs_imp`, these only steer PySCF's way to the same amplitudes.
 IGNORED = (
     *("diis", "diis_space", "diis_file", "diis_start_cycle", "diis_start_energy_diff"),
@@ -100,6 +102,7 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
         """Solves the fragments that are not finished, and returns `e_corr`."""
         # A fragment may take any time, so only the user can set a deadline.
         ranks = Ranks(self.comm, self.timeout or 0)
+        self._s1e = None  # pyscf-forge would keep the overlap of an earlier geometry.
         focks = self._follow_root(ranks)
         log = lib.logger.new_logger(self, self.verbose if ranks.is_root else 0)
         results: list[Shares | str | None] = []  # A text says why there are no shares.
@@ -107,6 +110,7 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             weights = self._weights()
             if ranks.is_root:
                 self.dump_flags()
+                self._check_orbital_energies()
                 names = self._identities(focks)
                 self._ledger.open(self.checkpoint_path)
                 results = [self._ledger.find(name) for name in names]
@@ -157,7 +161,8 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
     def _solve(self, n: int, focks: Sequence[Array], eris: Any) -> Shares | str:
         self._solver = self._solver or self._new_solver(focks)
         sizes = None if self.lno_norb is None else [self.lno_norb[n]]
-        limits = self.lno_type, self.lno_thresh, self.lno_pct_occ, sizes
+        thresholds = [self.lno_thresh] * 2 if np.isscalar(self.lno_thresh) else self.lno_thresh
+        limits = self.lno_type, thresholds, self.lno_pct_occ, sizes
         # Their log would call each fragment the first of one.
         with lib.temporary_env(self, verbose=min(self.verbose, lib.logger.NOTE)):
             try:
@@ -166,6 +171,13 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
                 return str(error)
             except Error as error:
                 raise type(error)(f"fragment {n} (counted from 0): {error}") from None
+            except RuntimeError as error:
+                if error.args or type(error) is not RuntimeError:
+                    raise
+                raise InputError(  # pyscf-forge's has no words.
+                    f"fragment {n} (counted from 0): its local orbitals do not overlap the "
+                    "occupied ones that are not frozen; see lo_proj_thresh_active"
+                ) from error
         return as_ours(*result)
 
     def _conclude(self, results: Sequence[Shares | str], weights: Array) -> None:
@@ -216,6 +228,8 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             )
         if any(map(np.iscomplexobj, self._by_spin(self.mo_coeff) + self._by_spin(self.lo_coeff))):
             raise InputError("the orbitals are complex; tercet's fragments take real ones")
+        if self.with_df is None and not self._is_unrestricted:
+            raise InputError("pyscf-forge needs a closed shell's fit; run mf.density_fit()")
         if self.prune_lno_basis:
             raise InputError("prune_lno_basis is set; tercet's fragments take the whole basis")
         if self._vhf is not None:
@@ -224,6 +238,22 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             raise InputError("the SCF is Kohn-Sham, whose orbital energies give no Fock matrix")
         theirs = ulnoccsd if self._is_unrestricted else lnoccsd
         return self._by_spin(theirs.fock_from_mo(mf, self.s1e))
+
+    def _check_orbital_energies(self) -> None:
+        """`to_uhf` of ROHF and `to_hf` of Kohn-Sham keep orbitals of another Fock matrix."""
+        if self._vhf is not None:
+            return
+        mf = self._scf
+        spins = zip(*map(self._by_spin, (mf.mo_coeff, mf.mo_energy, mf.get_fock())), strict=True)
+        miss = max(abs(c.T @ fock @ c - np.diag(energies)).max() for c, energies, fock in spins)
+        if miss > UNCONVERGED_FOCK:
+            doubt = (
+                "the fragments take the Fock matrix from the SCF's orbitals and their energies, "
+                f"but it differs from that by {miss:.2g} Hartree; run the SCF as it is now"
+            )
+            if is_on("strict", self._options().get("strict")):
+                raise InputError(doubt)
+            warn(doubt)
 
     def _new_solver(self, focks: Sequence[Array]) -> Solver:
         mf, madelung = self._scf, 0.0
@@ -259,11 +289,18 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             self.set(**roots)
         return focks
 
+    def _active_focks(self) -> list[Array]:
+        """Of the orbitals that are not frozen, which `mo_coeff` may have in any order."""
+        given = self.mo_coeff, self.mo_energy, self.get_frozen_mask()
+        spins = zip(*map(self._by_spin, given), strict=True)
+        active = [(self.s1e @ c[:, mask], energies[mask]) for c, energies, mask in spins]
+        return [duals * energies @ duals.T for duals, energies in active]
+
     def _identities(self, focks: Sequence[Array]) -> list[Identity]:
         common = [self._system(), *map(self._options().get, LIMITS)]
         common += [getattr(self, name) for name in THRESHOLDS]
         sizes = [None] * self.nfrag if self.lno_norb is None else self.lno_norb
-        spins = self._by_spin(self.lo_coeff)
+        spins, focks = self._by_spin(self.lo_coeff), [*focks, *self._active_focks()]
         try:
             orbitals = [
                 [local[:, own] for local, own in zip(spins, self._by_spin(fragment), strict=True)]

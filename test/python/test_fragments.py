@@ -14,7 +14,7 @@ pytest.importorskip("pyscf.lno")
 import numpy as np
 import tercet
 from fragment_jobs import CROOKED_WATER, DIMER, Counting, localised, run_scf
-from pyscf import cc, lno, lo, mp
+from pyscf import cc, lno, lo, mp, scf
 
 SOURCE = Path(__file__).parents[2]
 BACKEND = "cuda" if os.environ.get("TERCET_REQUIRE_GPU") == "1" else "cpu"
@@ -158,6 +158,32 @@ def test_a_checkpoint_spares_the_finished_fragments_of_the_same_orbitals(water, 
     assert path.read_text() == "someone's notes"
 
 
+def test_a_checkpoint_tells_which_orbitals_are_frozen(water, tmp_path):
+    mf, orbitals, _ = water
+    mcc = small((mf, orbitals, [[0]]), checkpoint_path=tmp_path / "saved").run(frozen=[0, 12])
+    first, order = mcc.e_corr, [*range(7), 12, *range(7, 12)]
+    mcc.run(mo_coeff=mf.mo_coeff[:, order], mo_energy=mf.mo_energy[order])
+    assert mcc.solved == 2 and abs(mcc.e_corr - first) > 1e-5
+
+
+def test_a_second_run_follows_the_scf_to_another_geometry():
+    mf = run_scf(CROOKED_WATER, "sto-3g")
+    settings = {"frozen": 1, "backend": BACKEND}
+    mcc = tercet.LNOCCSD(mf, localised(mf, 1)[0], [[0]], lno_thresh=1e-6, **settings).run()
+    mf.reset(mf.mol.set_geom_(CROOKED_WATER.replace("0.76", "0.8"), inplace=False)).run()
+    fresh = tercet.LNOCCSD(mf, localised(mf, 1)[0], [[0]], lno_thresh=[1e-6] * 2, **settings).run()
+    assert mcc.run(lo_coeff=fresh.lo_coeff).e_corr == pytest.approx(fresh.e_corr, abs=1e-10)
+
+
+def test_orbitals_of_another_fock_matrix_are_doubted(cation):
+    mf = scf.ROHF(cation[0].mol).density_fit().run().to_uhf()
+    mcc = tercet.ULNOCCSD(mf, localised(mf, 1)[0], [[[0], []]], frozen=1, backend=BACKEND)
+    with pytest.warns(RuntimeWarning, match="run the SCF as it is now"):
+        mcc.run()
+    with pytest.raises(tercet.InputError, match="run the SCF as it is now"):
+        mcc.run(strict=True)
+
+
 def test_ranks_take_rank_0s_fragments_as_they_fall_free(mpirun, with_mpi4py, tmp_path):
     script = Path(__file__).with_name("fragment_jobs.py")
     mpirun(sys.executable, "-B", "-m", "mpi4py", script, tmp_path / "saved")
@@ -168,6 +194,8 @@ def test_ranks_take_rank_0s_fragments_as_they_fall_free(mpirun, with_mpi4py, tmp
     [
         ({"kwargs_imp": {"cc2": True}}, "kwargs_imp has cc2"),
         ({"prune_lno_basis": True}, "prune_lno_basis"),
+        ({"with_df": None}, "density_fit"),
+        ({"lo_coeff": np.zeros((13, 4))}, "fragment 0 .*do not overlap"),
         ({"frag_wghtlist": [1, 2]}, "expected 4 numbers"),
         ({"frag_lolist": [[0], [7]]}, "columns of lo_coeff"),
         ({"lo_coeff": np.ones((13, 4), complex)}, "complex"),
