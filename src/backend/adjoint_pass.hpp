@@ -162,7 +162,7 @@ class AdjointCube {
   constexpr void add_terms(const AdjointPass& pass, const Triple& x, Orders& z, Values& gap) const {
     constexpr int along = P == 0 ? 1 : 0;
     const double* table = pass.orbitals.values + x[P];
-    const double* pair = pass.pairs[P].values + x[third(P)] * side + x[second(P)];
+    const double* pair = pass.pairs[P].values + (x[third(P)] * side + x[second(P)]);
     gap = gap - Values(table + pass.table.eps_p(virtuals_[P]), along);
     for (int n = 0; n < rows; ++n) {
       const Singles& term = singles_[n][P];

@@ -9,7 +9,7 @@
 namespace tercet::solver {
 namespace {
 
-constexpr std::string_view what = "the derivatives of the triples";
+constexpr std::string_view of_triples = "the derivatives of the triples";
 
 /// Moves apart the energies of a space that are closer than `least_gap`, since the derivative by an
 /// off-diagonal element of the Fock matrix divides by their difference. That derivative is smooth
@@ -59,12 +59,13 @@ void TriplesSums::add_to(Workspace& workspace, const theory::Lambda& lambda) {
   const profile::Range range("adjoint triples");
   const theory::TriplesAdjoint& own = equations_.value();
   add_ranks();
-  context_.comm().together(what, [&] {
+  context_.comm().together(of_triples, [&] {
     write_matrices(workspace, lambda);
     write_vertex(workspace, lambda.d_vertex);
   });
   const auto pass_on = [&](const theory::TriplesAdjoint::Passage& passage, auto fill) {
-    context_.comm().together(what, [&] { workspace.clear(passage.from), fill(passage.from); });
+    context_.comm().together(of_triples,
+                             [&] { workspace.clear(passage.from), fill(passage.from); });
     workspace.run(passage.table);
   };
   pass_on(own.doubles, [&](const auto& to) {
@@ -86,7 +87,7 @@ void TriplesSums::add_ranks() {
     const Index bytes = std::min(std::ssize(room), places_.bytes - done);
     context_.device().copy(room.data(), memory() + done, bytes);
     context_.comm().reduce(Communicator::Op::sum, std::span(values).first(bytes / sizeof(double)),
-                           what);
+                           of_triples);
     context_.device().copy(memory() + done, room.data(), bytes);
   }
 }

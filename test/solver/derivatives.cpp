@@ -12,7 +12,7 @@ using test::run_on_all;
 
 namespace {
 
-const std::map<std::string, SyntheticInput> small_inputs{
+const std::map<std::string, SyntheticInput> plain_inputs{
     {"closed shell", {.no = 3, .nv = 6, .naux = 19}},
     {"closed shell, with labels", {.no = 3, .nv = 6, .naux = 8, .group = {2}}},
     {"unrestricted, with labels", {.no = 2, .nv = 5, .naux = 8, .unpaired = 1, .group = {2}}},
@@ -27,7 +27,7 @@ const std::map<std::string, SyntheticInput> tiled_inputs{
     {"spin orbitals", {.no = 5, .nv = 12, .naux = 5, .spin_orbitals = true}},
 };
 
-Options tight(Options options) {
+Options converging(Options options) {
   options.solve_ccsd = true;
   options.triples = options.ct = false;
   options.conv_tol = 1e-13;
@@ -37,7 +37,7 @@ Options tight(Options options) {
 
 Options differentiating(Options options) {
   options.derivatives = true;
-  return tight(options);
+  return converging(options);
 }
 
 /// Scales every element of the Fock matrix and the vertex by a factor of its own, which keeps their
@@ -85,7 +85,7 @@ void follow_diagonal(Problem& problem, const std::map<Tensor, std::vector<double
 
 void check_finite_differences(Options options, const std::map<std::string, SyntheticInput>& inputs,
                               bool triples) {
-  options = tight(options);
+  options = converging(options);
   options.triples = triples;
   Options with_derivatives = options;
   with_derivatives.derivatives = true;
@@ -121,11 +121,11 @@ void check_finite_differences(Options options, const std::map<std::string, Synth
 }  // namespace
 
 TERCET_BACKEND_CASE(the_derivatives_agree_with_finite_differences) {
-  check_finite_differences(options, small_inputs, false);
+  check_finite_differences(options, plain_inputs, false);
 }
 
 TERCET_BACKEND_CASE(those_of_the_triples_do_too) {
-  check_finite_differences(options, small_inputs, true);
+  check_finite_differences(options, plain_inputs, true);
   options.tile = options.backend == BackendChoice::cuda ? 9 : 5;
   options.occupied_tile = 2;
   options.cache = false;
@@ -135,7 +135,7 @@ TERCET_BACKEND_CASE(those_of_the_triples_do_too) {
 BOOST_AUTO_TEST_CASE(the_derivatives_agree_with_finite_differences_over_nccl_on_a_gpu) {
   auto options = test::on_gpu(TransportChoice::nccl);
   if (!options) return;
-  check_finite_differences(*options, small_inputs, false);
+  check_finite_differences(*options, plain_inputs, false);
   options->tile = 4;
   check_finite_differences(*options, tiled_inputs, true);
 }
@@ -171,7 +171,7 @@ TERCET_BACKEND_CASE(the_triples_take_lambda_where_it_lies) {
     problem.make_rooms({Tensor::l1, Tensor::l2});
     options.ct = false;
     options.method = Correction::lambda;
-    Options both = tight(options);
+    Options both = converging(options);
     both.triples = true;
     const Report solved = run_on_all(problem, both);
     problem.offers_amplitudes = true;
@@ -197,14 +197,14 @@ BOOST_AUTO_TEST_CASE(labels_that_suffice_for_the_energy_may_be_too_rough_for_its
   Problem problem({.no = 2, .nv = 5, .naux = 6, .group = {2}});
   problem.make_rooms({Tensor::d_fock});
   problem.held.at(Tensor::fock_pp)[1] = problem.held.at(Tensor::fock_pp)[5] = 1e-5;
-  BOOST_TEST(run_on_all(problem, tight(test::on_cpu())).group == "2");
+  BOOST_TEST(run_on_all(problem, converging(test::on_cpu())).group == "2");
   BOOST_TEST(run_on_all(problem, differentiating(test::on_cpu())).group == "");
   BOOST_TEST(problem.at(Tensor::d_fock, {2, 3}).real() != 0);
 }
 
 BOOST_AUTO_TEST_CASE(lambda_that_has_not_converged_or_is_stopped_gives_no_derivatives) {
-  Problem problem(small_inputs.at("closed shell"));
-  run_on_all(problem, tight(test::on_cpu()));
+  Problem problem(plain_inputs.at("closed shell"));
+  run_on_all(problem, converging(test::on_cpu()));
   problem.make_rooms({Tensor::d_fock});
   problem.offers_amplitudes = true;
   Options options = differentiating(test::on_cpu());
