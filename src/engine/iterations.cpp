@@ -35,6 +35,7 @@ std::shared_ptr<Source> Iterations::run(solver::FixedPoint& solver) {
   iterate(solver, steering);
   if (last_.number > saved_number_) save(solver, steering.shift);
   has_converged_ = steering.has_converged(last_);
+  error_ = steering.error(last_);
   if (!has_converged_ && !supervisor.is_stopped()) warn_unconverged(steering.shift);
   const std::shared_ptr<solver::Computed> results = solver.results();
   results->publish();

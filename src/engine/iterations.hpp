@@ -24,6 +24,8 @@ class Iterations : private Setting {
 
   [[nodiscard]] bool has_converged() const { return has_converged_; }
   [[nodiscard]] const Iteration& last() const { return last_; }
+  /// An estimate of what further iterations would add to the total.
+  [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] Index resumed() const { return resumed_; }
   [[nodiscard]] const AmplitudeCheckpointer& checkpointer() const { return checkpointer_; }
 
@@ -41,6 +43,7 @@ class Iterations : private Setting {
   AmplitudeCheckpointer checkpointer_;
   Iteration last_;
   bool has_converged_ = false;
+  double error_ = 0;
   Index resumed_ = 0;
   Index saved_number_ = 0;
 };

@@ -17,8 +17,7 @@ class LambdaStep : private Setting {
   /// l2 if they have converged and any derivatives are in their rooms.
   std::shared_ptr<Source> solve(Report& report, solver::Seed* seed = nullptr);
 
-  /// An estimate of what further iterations would add to Λ-(T).
-  [[nodiscard]] double error() const { return solver::Steering::error(iterations_.last()); }
+  [[nodiscard]] double error() const { return iterations_.error(); }
   [[nodiscard]] const AmplitudeCheckpointer& checkpointer() const {
     return iterations_.checkpointer();
   }

@@ -36,7 +36,7 @@ class Steering {
            is_small(last);
   }
   /// An estimate of what further iterations would add to the total, (T) included.
-  [[nodiscard]] static double error(const Iteration& last) {
+  [[nodiscard]] double error(const Iteration& last) const {
     return std::max(std::abs(last.change), effect_of_residual(last));
   }
 
@@ -58,11 +58,13 @@ class Steering {
  private:
   static constexpr double least_gap = 0.2;  // Hartree. A Jacobi step overshoots on a smaller one.
 
-  /// On the total, which is of first order in it. C₂ and BN show up to 0.15 Hartree times it. Where
-  /// the iterations are slow, a small step hides a larger error: N₂ beyond 2 Å shows up to 1.
-  [[nodiscard]] static double effect_of_residual(const Iteration& last) {
+  /// On the total, which is of first order in it. A small step hides a larger error where the
+  /// iterations are slow or the gap is narrow. docs/ccsd.md has the factors that were found.
+  [[nodiscard]] double effect_of_residual(const Iteration& last) const {
     constexpr double slow = 0.42;  // The mean ratio of a residual to the one before.
-    return (last.residual > std::pow(slow, last.number) ? 1 : 0.2) * last.residual;
+    constexpr double narrow_gap = 0.4;
+    const bool is_slow = last.residual > std::pow(slow, last.number);
+    return 0.2 * (is_slow ? 3 : 1) * (gap_ < narrow_gap ? 3 : 1) * last.residual;
   }
   [[nodiscard]] bool is_small(const Iteration& last) const {
     return step_limit_ ? last.residual <= *step_limit_ : effect_of_residual(last) <= energy_limit_;

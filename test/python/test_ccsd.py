@@ -192,7 +192,9 @@ def test_stretched_bonds_converge_by_default(atom, spin):
     assert abs(as_vector(theirs.t2) - as_vector(mycc.t2)).max() < 1e-5
 
 
-@pytest.mark.parametrize("atom", ["B; N 1 1.28", "C; C 1 1.24", "N; N 1 1.6", "N; N 1 2.05"])
+@pytest.mark.parametrize(
+    "atom", ["B; N 1 1.28", "C; C 1 1.24", "N; N 1 1.6", "N; N 1 2.05", "F; F 1 2.8"]
+)
 def test_hard_molecules_keep_the_promised_accuracy(atom):
     warnings.filterwarnings("ignore", "tercet: the triples are")
     mf = scf.RHF(molecule(atom, symmetry=True)).run()
