@@ -15,7 +15,7 @@ namespace {
 // The plan's workspace holds the tasks' energies, the energy kernel's sums, and then cuBLAS's.
 constexpr Index energies_bytes = Plan::energy_capacity * sizeof(Energy);
 constexpr Index own_bytes =
-    energies_bytes + round_up(gpu_lanes * 2 * sizeof(PartialSums), pool_alignment);
+    energies_bytes + round_up(2 * sizeof(PartialSums) * gpu_lanes, pool_alignment);
 
 std::vector<Stream> make_streams(int count) {
   std::vector<Stream> streams(count);

@@ -4,10 +4,10 @@
 // thread then finds neighbouring pairs in all six orders of (a,b,c), so it reads whole sectors and
 // transposes in its registers, with no shared memory and no barrier.
 #include <algorithm>
-#include <cub/block/block_reduce.cuh>
 
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/runtime.hpp"
+#include "backend/cuda/sums.hpp"
 
 namespace tercet::cuda {
 namespace {
@@ -220,28 +220,6 @@ __device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, Poi
   return weight * sum;
 }
 
-/// Adds every thread's `value` to `total`, in an order that is the same in every run.
-__device__ void add_up(double value, PartialSums& sums, double& total) {
-  using Reduce = cub::BlockReduce<double, block_size>;
-  __shared__ Reduce::TempStorage storage;
-  __shared__ bool is_last;
-  value = Reduce(storage).Sum(value);
-  if (threadIdx.x == 0) {
-    sums.of_block[blockIdx.x] = value;
-    __threadfence();
-    is_last = atomicInc(&sums.blocks_done, gridDim.x - 1) == gridDim.x - 1;
-    __threadfence();
-  }
-  __syncthreads();
-  if (!is_last) return;
-  value = 0;
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_size) {
-    value += __ldcg(&sums.of_block[block]);
-  }
-  value = Reduce(storage).Sum(value);
-  if (threadIdx.x == 0) total += value;
-}
-
 template <class Element>
 constexpr int blocks_per_multiprocessor = std::is_same_v<Element, double> ? 2 : 3;
 
@@ -264,10 +242,10 @@ __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>
       energy += energy_of<F, Terms>(pass, at, gross);
     }
   }
-  add_up(energy, pass.sums[0], *pass.energy);
+  add_up<block_size>(energy, pass.sums[0], *pass.energy);
   if constexpr (has_gross<F, RealOf<Element>>) {
     __syncthreads();  // The two sums use the same shared memory.
-    add_up(3 * gross, pass.sums[1], *pass.gross);
+    add_up<block_size>(3 * gross, pass.sums[1], *pass.gross);
   }
 }
 
