@@ -51,24 +51,42 @@ def time_forces(mycc: tercet.CCSD) -> Json:
     gradients = mycc.nuc_grad_method()
     gradient = gradients.kernel()
     return {
-        "derivatives": middle - start,
+        "forces": time.perf_counter() - start,
         "pyscf_share": time.perf_counter() - middle,
         "lambda": gradients.report and gradients.report.lambda_seconds,
         "gradient": gradient.tolist(),
     }
 
 
-def pyscf_gradient(mycc: Any, triples: bool) -> Any:
+def pyscf_gradient(mycc: Any, eris: Any, triples: bool) -> Any:
     from pyscf.cc import ccsd_t_lambda
     from pyscf.df.grad import ccsd, ccsd_t
 
-    eris = mycc.ao2mo()
     if not triples:
         return ccsd.Gradients(mycc).kernel(eris=eris)
-    mycc.ccsd_t(eris=eris)  # As tercet's time includes the energy.
     # Left to itself, it would take CCSD's Λ.
     _, l1, l2 = ccsd_t_lambda.kernel(mycc, eris, tol=mycc.conv_tol_normt, verbose=0)
     return ccsd_t.Gradients(mycc).kernel(l1=l1, l2=l2, eris=eris)
+
+
+def race_pyscf(mf: Any, calls: list[Json], args: argparse.Namespace) -> Json:
+    """Its seconds to the energy and from there to the gradient, each against tercet's least."""
+    start = time.perf_counter()
+    theirs = cc.CCSD(mf, chemcore(mf.mol))
+    eris = theirs.ao2mo()
+    theirs.kernel(eris=eris)
+    energy = theirs.e_corr + (0 if args.notriples else theirs.ccsd_t(eris=eris))
+    middle = time.perf_counter()
+    result: Json = {"energy": middle - start}
+    print(f"PySCF: {theirs.cycles} iterations, {energy:.9f}")
+    if args.forces:
+        gradient = pyscf_gradient(theirs, eris, not args.notriples)
+        result["forces"] = time.perf_counter() - middle
+        print(f"the gradients differ by {abs(gradient - calls[-1]['gradient']).max():.1e}")
+    for step, seconds in list(result.items()):
+        ratio = result[f"{step}_ratio"] = seconds / min(call[step] for call in calls)
+        print(f"{step}: {seconds:.1f} s, {ratio:.2f} times tercet's, on {usable_cores()} cores")
+    return result
 
 
 def main() -> None:
@@ -80,7 +98,7 @@ def main() -> None:
     parser.add_argument("--backend", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--notriples", action="store_true", help="stop after CCSD")
     parser.add_argument("--forces", action="store_true", help="go on to the gradient")
-    parser.add_argument("--pyscf", action="store_true", help="time PySCF's CCSD or gradient too")
+    parser.add_argument("--pyscf", action="store_true", help="time the same steps in PySCF too")
     parser.add_argument("--repeats", type=positive, default=2, help="calls to time [2]")
     parser.add_argument("--verbose", type=int, default=0, help="4 prints each iteration")
     parser.add_argument("--json", type=writable, metavar="FILE", help="write the results there too")
@@ -96,10 +114,12 @@ def main() -> None:
         report = mycc.run(triples=not args.notriples, verbose=args.verbose).report
         if report is None or not mycc.converged:
             raise SystemExit("CCSD has not converged")
+        energy = time.perf_counter() - start
         forces = time_forces(mycc) if args.forces else {}
         calls.append(
             {
                 "whole": time.perf_counter() - start,
+                "energy": energy,
                 "ccsd": report.ccsd_seconds,
                 "triples": report.setup_seconds + report.seconds,
                 "iterations": report.ccsd_iterations,
@@ -113,16 +133,7 @@ def main() -> None:
         print({name: x for name, x in calls[-1].items() if name != "gradient"})
     result: Json = {"molecule": args.molecule, "basis": args.basis, "calls": calls}
     if args.pyscf:
-        start = time.perf_counter()
-        theirs = cc.CCSD(mf, chemcore(mol)).run()
-        if args.forces:
-            gradient = pyscf_gradient(theirs, not args.notriples)
-            result["difference"] = abs(gradient - calls[-1]["gradient"]).max()
-            print(f"the gradients differ by {result['difference']:.1e} Hartree/bohr")
-        result["pyscf"] = time.perf_counter() - start
-        result["ratio"] = result["pyscf"] / min(call["whole"] for call in calls)
-        print(f"PySCF: {result['pyscf']:.1f} s, {theirs.cycles} iterations, {theirs.e_corr:.9f}")
-        print(f"ratio {result['ratio']:.2f} on {usable_cores()} cores")
+        result["pyscf"] = race_pyscf(mf, calls, args)
     save(result, args.json)
 
 

@@ -34,7 +34,8 @@ struct AdjointPass {
 
 /// The working memory of a team that takes an item at a time: one thread of a CPU, or a block of a
 /// GPU. Its `size` members share each loop, a line of `Lanes` at a time and from their `first()`,
-/// and meet at `wait()`. Its `add` is safe from other teams.
+/// and meet at `wait()`. Its `add` is safe from other teams, and `expect` tells it of a patch that
+/// it will read and of one that it will write.
 template <Form F, class Team>
 class AdjointCube {
  public:
@@ -106,6 +107,10 @@ class AdjointCube {
       const int n = number / rows;
       const int p = number % rows;
       patches_[n][p] = cell.terms[n][p].first_patch(cube_, cell.steps<F>(ijk_, n));
+      for (int line = 0; line < points; line += patch) {
+        const Index at = in_product(cell, n, p, line);
+        Team::expect(pass.products.values + at, pass.products.derivative + at);
+      }
       if (p >= 3) continue;
       const Triple at = singles_places(F, n, p);
       Singles& term = singles_[n][p];

@@ -30,7 +30,8 @@ constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
           .streaming = has_panel_kernel ? 4.0 : by_blas,
           .general_streaming = by_blas,
           .spill_depth = 6,
-          .most_spill = 40};
+          .most_spill = 40,
+          .cost_per_gib = 0.2};
 }
 
 /// Of an H200, which a forecast assumes.

@@ -71,7 +71,8 @@ def test_gradients_are_pyscfs(triples):
     pytest.importorskip("pyscf.df.grad.ccsd_t")
     from whole_job import pyscf_gradient
 
-    theirs = pyscf_gradient(cc.CCSD(water(), 1).run(**TIGHT), triples)
+    mycc = cc.CCSD(water(), 1).run(**TIGHT)
+    theirs = pyscf_gradient(mycc, mycc.ao2mo(), triples)
     assert distance(ours(triples=triples).run().Gradients().kernel(), theirs) < PROMISE
 
 

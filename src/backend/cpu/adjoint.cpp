@@ -20,12 +20,20 @@ struct OneThread {
   static int first() { return 0; }
   static void wait() {}
 
+  /// An item's patches lie too far apart for the hardware to foresee them.
+  static void expect(const double* read, double* written) {
+    for (int n = 0; n < side * side; n += 64 / sizeof(double)) {
+      __builtin_prefetch(read + n);
+      __builtin_prefetch(written + n, 1);
+    }
+  }
+
   /// Under one of many locks, which costs a line what an atomic sum would cost each value. Lines
   /// that overlap begin at one place.
   template <class Values>
   static void add(double* sums, const Values& values) {
-    static std::array<Lock, 509> locks;
-    std::atomic_flag& lock = locks[std::bit_cast<std::uintptr_t>(sums) / 64 % locks.size()].flag;
+    static std::array<Lock, 4093> locks;
+    std::atomic_flag& lock = locks[std::bit_cast<std::uintptr_t>(sums) / 1024 % locks.size()].flag;
     while (lock.test_and_set(std::memory_order_acquire)) continue;
     (Values(sums) + values).store(sums);
     lock.clear(std::memory_order_release);

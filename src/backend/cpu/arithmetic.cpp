@@ -14,7 +14,7 @@ namespace {
 constexpr Index worth_threads = Index{1} << 15;
 
 template <Write write, class To, class From>
-TERCET_VECTOR_CLONES void write_patch(const Reorder& box, const Reorder::Patch& patch) {
+TERCET_ALL_VECTOR_CLONES void write_patch(const Reorder& box, const Reorder::Patch& patch) {
   constexpr From one = 1;
   const double factor = box.factor;
   const auto write_row = [&](To * to, Index to_step, const From* from, Index from_step)

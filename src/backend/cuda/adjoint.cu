@@ -12,6 +12,7 @@ struct Block {
   static constexpr int size = side * side * side;
   __device__ static int first() { return static_cast<int>(threadIdx.x % size); }
   __device__ static void wait() { __syncthreads(); }
+  __device__ static void expect(const double* /*read*/, double* /*written*/) {}
   __device__ static void add(double* sum, const Line<double>& value) {
     if (value[0] != 0) atomicAdd(sum, value[0]);
   }
