@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[2]
+BACKEND = "cuda" if os.environ.get("TERCET_REQUIRE_GPU") == "1" else "cpu"
 sys.path.append(str(SOURCE / "bench"))  # For the systems of make_references.py.
 
 if build := os.environ.get("TERCET_BUILD_DIR"):

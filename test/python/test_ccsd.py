@@ -11,6 +11,7 @@ pytest.importorskip("pyscf")
 
 import numpy as np  # noqa: E402
 import tercet  # noqa: E402
+from conftest import BACKEND  # noqa: E402
 from pyscf import ao2mo, cc, df, dft, gto, lo, pbc, scf  # noqa: E402
 from pyscf.pbc import cc as pbc_cc  # noqa: E402
 
@@ -84,7 +85,8 @@ def solved(name):
 
 def ours(name, **settings):
     mf, theirs = solved(name)
-    return tercet.CCSD(mf, theirs.frozen, cholesky_tol=1e-12, backend="cpu").set(**TIGHT | settings)
+    mycc = tercet.CCSD(mf, theirs.frozen, cholesky_tol=1e-12, backend=BACKEND)
+    return mycc.set(**TIGHT | settings)
 
 
 def as_vector(amplitudes):

@@ -1,6 +1,5 @@
 """The LNO classes against pyscf-forge's. They run on a GPU where one is required."""
 
-import os
 import re
 import runpy
 import subprocess
@@ -13,11 +12,10 @@ pytest.importorskip("pyscf.lno")
 
 import numpy as np
 import tercet
+from conftest import BACKEND, SOURCE
 from fragment_jobs import CROOKED_WATER, DIMER, Counting, localised, run_scf
 from pyscf import cc, lno, lo, mp, scf
 
-SOURCE = Path(__file__).parents[2]
-BACKEND = "cuda" if os.environ.get("TERCET_REQUIRE_GPU") == "1" else "cpu"
 TIGHT = {"conv_tol": 1e-10, "conv_tol_normt": 1e-8, "diis_space": 8}
 SHARES = ("efrag_pt2", "efrag_cc", "efrag_cc_t")
 
