@@ -136,6 +136,7 @@ BOOST_AUTO_TEST_CASE(a_forked_child_opens_it_again) {
 
 BOOST_AUTO_TEST_CASE(each_call_gets_its_warnings) {
   options.backend = BackendChoice::automatic;
+  options.memory = GiB;
   options.threads = host::usable_cores() + 1;
   call();
   const std::vector<std::string> first = report.warnings;
@@ -171,6 +172,7 @@ BOOST_AUTO_TEST_CASE(a_gpu_gets_its_memory_and_its_caller_back_after_each_call) 
   };
   unset_current_gpu();
   options.backend = BackendChoice::cuda;
+  options.memory = GiB;
   const std::uint64_t first = call();
   BOOST_TEST(first != 0);
   const Index before = free_memory();
