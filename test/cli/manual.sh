@@ -41,7 +41,8 @@ cp -r examples/water "$work/FOLDER"
 examples=$(sed -nE 's/^    ((mpirun -np [0-9]+ )?tercet(-bench [a-z]+)? (FOLDER|-)( ?[^ ]+)*).*/\1/p' \
   docs/{clusters,command,benchmarks}.md | grep -v -e '\[' -e --dry-run |
   sed -E "s|^mpirun -np [0-9]+|$MPIEXEC -n 2|; s|--no 40 --nv 400|--no 4 --nv 13|; s|-e 1G|-e 4K|;
-    $solved; s|--no 30 --nv 486 --naux 1308|--no 2 --nv 5 --naux 9|; s|--tile 4|--tile 1|; s|/scratch|.|; s|,64,256,1024||" | sort -u)
+    $solved; s|--no 30 --nv 486 --naux 1308|--no 2 --nv 5 --naux 9|; s|--tile 4|--tile 1|; s|/scratch|.|; s|,64,256,1024||;
+    s/bench (engine|transfer)/& --seconds 0.05/" | sort -u)
 (($(wc -l <<<"$examples") == 11)) || fail "expected 11 examples, found: $examples"
 cd "$work"
 while read -r example; do

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <map>
 
@@ -96,26 +94,6 @@ BOOST_AUTO_TEST_CASE(any_path_leaves_the_json_valid) {
   fs::create_directory_symlink(source_path("examples/water"), here / "a \"b\"\\\né\xe9");
   const Json report = report_of(on_cpu + Arguments{"a \"b\"\\\né\xe9"}, {.folder = here.path()});
   BOOST_TEST(report.text("folder") == "a \"b\"\\\né\uFFFD");
-}
-
-BOOST_AUTO_TEST_CASE(a_signal_to_one_rank_saves_and_exits_with_75) {
-  for (const auto& [signal, ranks] : {std::pair{SIGUSR1, 3}, {SIGTERM, 1}, {SIGINT, 1}}) {
-    const TemporaryFolder here;
-    Process job(tercet_command(endless_job + Arguments{"--checkpoint-seconds", "0", "--json", "-"}),
-                {.ranks = ranks, .folder = here.path()});
-    BOOST_TEST_REQUIRE(job.wait_until([&] {
-      const fs::directory_iterator files(here.path());
-      return std::any_of(begin(files), end(files),
-                         [](const fs::path& file) { return file.extension() == ".checkpoint"; });
-    }));
-    job.signal_rank(ranks - 1, signal);
-    const Outcome run = job.wait();
-    BOOST_TEST_REQUIRE(run.exit_code == 75, run);
-    BOOST_TEST(run.json().flag("interrupted"));
-    BOOST_TEST(run.json().integer("exit_code") == 75);
-    BOOST_TEST(run.json().is_null("energy_t"));
-    BOOST_TEST(fs::exists(here / run.json().text("checkpoint_path")));
-  }
 }
 
 BOOST_AUTO_TEST_CASE(the_time_limit_exits_with_75_and_nocheckpoint_saves_nothing) {

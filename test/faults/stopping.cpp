@@ -18,6 +18,7 @@ void check_stopped(const Job& job, const Outcome& outcome) {
   BOOST_TEST_REQUIRE(outcome.exit_code == 75, outcome);
   const Json report = outcome.json();
   BOOST_TEST(report.flag("interrupted"));
+  BOOST_TEST(report.integer("exit_code") == 75);
   BOOST_TEST(report.is_null("energy_t"));
   BOOST_TEST(report.text("checkpoint_path") == job.checkpoint().filename());
   BOOST_TEST(job.saved_tasks() == report.integer("tasks_resumed") + report.integer("tasks_done"));
