@@ -75,6 +75,15 @@ std::vector<std::string> names_for(const std::string& path, const Subject& subje
   return names;
 }
 
+std::vector<std::string> files_of(const std::string& path) {
+  const Subject ccsd{.job = {}, .is_ccsd = true};
+  const Subject lambda{.job = {}, .corrections = {Correction::lambda}, .is_ccsd = true};
+  std::vector<std::string> files;
+  for (const std::string& name : {path, path + ccsd.ending(), path + lambda.ending()})
+    files.insert(files.end(), {name, name + ".lock", name + ".draft"});
+  return files;
+}
+
 Claim claim(const std::string& path, const Subject& subject, bool may_copy, const Worth& worth,
             const Warn& warn) {
   std::vector<Candidate> all = candidates(path, subject, worth);

@@ -26,7 +26,10 @@ struct Claim {
 /// if that is empty, tercet-HASH.checkpoint, tercet-HASH-2.checkpoint, …
 std::vector<std::string> names_for(const std::string& path, const Subject& subject);
 
-/// Of those names that nobody holds, claims the one worth most, or else the first empty one. A
+/// What a job that runs alone may write for this `path`, in all its steps.
+std::vector<std::string> files_of(const std::string& path);
+
+/// Of the names that nobody holds, claims the one worth most, or else the first empty one. A
 /// locked `path` is passed over if it holds nothing yet, or if `may_copy` and the job can resume
 /// it. Throws InputError.
 Claim claim(const std::string& path, const Subject& subject, bool may_copy, const Worth& worth,

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "checkpoint/claim.hpp"
 #include "input/tensors.hpp"
 #include "tercet/error.hpp"
 
@@ -104,8 +105,9 @@ void check_json_path(int argc, const char* const* argv) {
   }
   for (const std::string& flag : flags) {
     const std::string path = Flags::find(flag, argc, argv);
-    for (const char* ending : {"", ".lock", ".draft"}) {
-      if (!path.empty() && is_same_file(json, path + ending)) refuse("the file of " + flag);
+    if (path.empty()) continue;
+    for (const std::string& file : checkpoint::files_of(path)) {
+      if (is_same_file(json, file)) refuse("the file of " + flag);
     }
   }
   if (is_tercets_input(json)) refuse("a checkpoint, or a file of an input");
