@@ -68,7 +68,8 @@ struct Options {
   bool solve_ccsd = false;
   bool triples = true;  ///< Go on after CCSD.
   /// CCSD has converged when its energy changes by no more than this, in Hartree, and a step's norm
-  /// is no more than the next. Unset: 1e-7, or half the `tolerance` if mixed; and 5 times that.
+  /// is no more than the next. Unset: 1e-7, or half the `tolerance` if mixed; and 0.6 to 5 times
+  /// it.
   std::optional<double> conv_tol;
   std::optional<double> conv_tol_normt;
   std::optional<std::int64_t> max_cycle;  ///< Iterations of one run. Unset: 100.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 
 #include "engine/methods.hpp"
 
@@ -28,7 +29,7 @@ Iterations::Iterations(const Setting& setting, const checks::OrbitalInput& input
                     [this](const std::string& text) { supervisor.warn(text); }) {}
 
 std::shared_ptr<Source> Iterations::run(solver::FixedPoint& solver) {
-  solver::Steering steering(options, solver.gap());
+  solver::Steering steering(options, solver.gap(), solver.has_guess());
   if (is_lambda_) steering.is_low = false;
   start(solver, steering);
   resumed_ = saved_number_ = last_.number;
@@ -85,7 +86,10 @@ void Iterations::iterate(solver::FixedPoint& solver, solver::Steering& steering)
   for (Index n = 0; n < options.max_cycle.value_or(usual_cycles) && !steering.has_converged(last_);
        ++n) {
     const Stopwatch clock;
-    const auto outcome = solver.iterate(steering.is_low, [&] { return should_stop(); });
+    // The equations of Λ are linear, so DIIS cannot go astray in them.
+    const double longest =
+        is_lambda_ ? std::numeric_limits<double>::infinity() : steering.longest_step;
+    const auto outcome = solver.iterate(steering.is_low, longest, [&] { return should_stop(); });
     if (!outcome) return;
     const double norm = solver.norm();
     const double energy = outcome->energy / cells_;

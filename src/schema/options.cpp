@@ -37,7 +37,7 @@ constexpr auto option_table = std::to_array<OptionSpec>({
   {"solve_ccsd",         &Options::solve_ccsd,         {},           all_alike,  ccsd,        "--solve-ccsd",         turns_on,   "",        "Solve for the amplitudes first, from the vertex"},
   {"triples",            &Options::triples,            {},           all_alike,  ccsd,        "--notriples",          turns_off,  "",        "Stop after CCSD"},
   {"conv_tol",           &Options::conv_tol,           {},           all_alike,  ccsd,        "--conv-tol",           positive,   "HARTREE", "The largest last change of the energy [1e-7; if mixed, half the tolerance]"},
-  {"conv_tol_normt",     &Options::conv_tol_normt,     {},           all_alike,  ccsd,        "--conv-tol-normt",     positive,   "NORM",    "The largest last residual [1 or 5 times that]"},
+  {"conv_tol_normt",     &Options::conv_tol_normt,     {},           all_alike,  ccsd,        "--conv-tol-normt",     positive,   "NORM",    "The largest last residual [0.6 to 5 times that]"},
   {"max_cycle",          &Options::max_cycle,          {1},          all_alike,  ccsd,        "--max-cycle",          plain,      "N",       "Give up after N iterations [100]"},
   {"level_shift",        &Options::level_shift,        {},           all_alike,  ccsd,        "--level-shift",        plain,      "HARTREE", "Widen the gaps by which a step divides [as needed]"},
   {"solve_lambda",       &Options::solve_lambda,       {},           all_alike,  ccsd,        "--solve-lambda",       turns_on,   "",        "Solve the Lambda equations too, as --method lambda does"},

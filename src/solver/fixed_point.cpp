@@ -83,6 +83,11 @@ void FixedPoint::import(const theory::Amplitudes& to, Roles roles) {
   });
 }
 
+bool FixedPoint::has_guess() const {
+  return std::ranges::any_of(blocks_of(roles_[1], source_.sizes().reference),
+                             [&](Tensor x) { return source_.find(x).has_value(); });
+}
+
 void FixedPoint::take_guess() {
   const Sizes sizes = source_.sizes();
   const auto is_missing = [&](Tensor x) { return !source_.find(x) && !is_empty(x, sizes); };
@@ -113,19 +118,21 @@ bool FixedPoint::run(const Routine& routine, const Stop& should_stop) {
   return true;
 }
 
-std::optional<FixedPoint::Outcome> FixedPoint::iterate(bool is_low, const Stop& should_stop) {
+std::optional<FixedPoint::Outcome> FixedPoint::iterate(bool is_low, double longest_step,
+                                                       const Stop& should_stop) {
   std::optional<Outcome> outcome = find_residual(is_low, should_stop);
   if (!outcome) return {};
   workspace_.run(step_);
   outcome->step += last_step_ = std::sqrt(dot(x_.r, x_.r));
-  if (std::isfinite(last_step_)) extrapolate();
+  if (last_step_ > longest_step) diis_.clear();
+  if (std::isfinite(last_step_)) extrapolate(std::min(1.0, longest_step / last_step_));
   return outcome;
 }
 
-void FixedPoint::extrapolate() {
+void FixedPoint::extrapolate(double damping) {
   const int slot = diis_.claim();
   write(plan_.steps[slot], Write::assign, 1, x_.r);
-  write(plan_.trials[slot], Write::assign, 1, x_.r);
+  write(plan_.trials[slot], Write::assign, damping, x_.r);
   write(plan_.trials[slot], Write::add, 1, unknown_);
   std::vector<double> overlaps;
   for (const int other : diis_.slots()) overlaps.push_back(dot(x_.r, plan_.steps[other]));

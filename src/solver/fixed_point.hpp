@@ -34,14 +34,16 @@ class FixedPoint {
   /// Widens every gap by which a step divides, and forgets the earlier steps.
   void set_shift(double shift);
   virtual void start_at_first_order() = 0;
+  [[nodiscard]] bool has_guess() const;
   /// Takes the amplitudes that the source has, and starts the others at first order.
   void take_guess();
   /// Takes some of the amplitudes. It does not communicate.
   void take(const Slab& slab);
 
   double norm() { return std::sqrt(dot(unknown_, unknown_)); }
-  /// Nothing, with the amplitudes as they were, once `should_stop` says so.
-  std::optional<Outcome> iterate(bool is_low, const Stop& should_stop);
+  /// Nothing, with the amplitudes as they were, once `should_stop` says so. A step beyond
+  /// `longest_step` is cut to that, and not extrapolated.
+  std::optional<Outcome> iterate(bool is_low, double longest_step, const Stop& should_stop);
 
   /// The source with a copy of the amplitudes as they are. It may outlive this object.
   std::shared_ptr<Computed> results();
@@ -79,7 +81,7 @@ class FixedPoint {
   double last_step_ = 0;
 
  private:
-  void extrapolate();
+  void extrapolate(double damping);
 
   const IterationPlan& plan_;
   const theory::Amplitudes& unknown_;

@@ -16,16 +16,19 @@ class Steering {
  public:
   enum class Turn { go_on, shift, start_anew };
 
-  /// `gap` is the least of the Fock matrix.
-  Steering(const Options& options, double gap)
+  /// `gap` is the least of the Fock matrix. `has_guess` if the start is a caller's amplitudes.
+  Steering(const Options& options, double gap, bool has_guess)
       : is_low(options.precision == Precision::mixed),
         shift(std::max(options.level_shift.value_or(0), least_gap - gap)),
         gap_(gap),
-        energy_limit_(options.conv_tol.value_or(is_low ? options.tolerance / 2 : 1e-7)),
+        has_guess_(has_guess),
+        error_limit_(is_low ? options.tolerance / 2 : std::numeric_limits<double>::infinity()),
+        energy_limit_(options.conv_tol.value_or(is_low ? error_limit_ : 1e-7)),
         step_limit_(options.conv_tol_normt) {}
 
   bool is_low;
   double shift;
+  double longest_step = std::numeric_limits<double>::infinity();
 
   /// At most what a step would have been without the shift, which must not loosen the limit.
   [[nodiscard]] double residual_of(double step) const {
@@ -33,7 +36,7 @@ class Steering {
   }
   [[nodiscard]] bool has_converged(const Iteration& last) const {
     return last.precision == Precision::fp64 && std::abs(last.change) <= energy_limit_ &&
-           is_small(last);
+           is_small(last) && error(last) <= error_limit_;
   }
   /// An estimate of what further iterations would add to the total, (T) included.
   [[nodiscard]] double error(const Iteration& last) const {
@@ -44,6 +47,8 @@ class Steering {
   Turn after(const Iteration& last, double norm) {
     constexpr double diverged = 100;
     constexpr int patience = 10;
+    // Far from the solution, DIIS is drawn to a false minimum of the residual.
+    if (last.residual > std::max(1.25 * best_, safe_step)) longest_step = safe_step;
     const bool has_gained = last.residual < 0.8 * best_;
     since_best_ = has_gained ? 0 : since_best_ + 1;
     if (has_gained) best_ = last.residual;
@@ -57,13 +62,15 @@ class Steering {
 
  private:
   static constexpr double least_gap = 0.2;  // Hartree. A Jacobi step overshoots on a smaller one.
+  static constexpr double safe_step = 0.15;
 
   /// On the total, which is of first order in it. A small step hides a larger error where the
   /// iterations are slow or the gap is narrow. docs/ccsd.md has the factors that were found.
   [[nodiscard]] double effect_of_residual(const Iteration& last) const {
     constexpr double slow = 0.42;  // The mean ratio of a residual to the one before.
     constexpr double narrow_gap = 0.4;
-    const bool is_slow = last.residual > std::pow(slow, last.number);
+    // From a guess, the count of iterations says nothing of their pace.
+    const bool is_slow = has_guess_ || last.residual > std::pow(slow, last.number);
     return 0.2 * (is_slow ? 3 : 1) * (gap_ < narrow_gap ? 3 : 1) * last.residual;
   }
   [[nodiscard]] bool is_small(const Iteration& last) const {
@@ -77,6 +84,8 @@ class Steering {
   }
 
   double gap_;
+  bool has_guess_;
+  double error_limit_;  ///< CCSD's share of the tolerance of mixed precision.
   double energy_limit_;
   std::optional<double> step_limit_;
   double best_ = std::numeric_limits<double>::infinity();
