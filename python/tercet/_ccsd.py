@@ -119,11 +119,13 @@ class CCSD:
             raise _job.stopped("the run", report)
         return self.e_corr, self.t1, self.t2
 
-    def ccsd_t(self, t1: Any = None, t2: Any = None, **options: Unpack[Options]) -> float:
+    def ccsd_t(
+        self, t1: Any = None, t2: Any = None, *, comm: Any = None, **options: Unpack[Options]
+    ) -> float:
         """The triples correction alone, as `tercet.ccsd_t` gives it with this object's options."""
         from ._programs import ccsd_t
 
-        return ccsd_t(self, t1, t2, comm=self.comm, **options)
+        return ccsd_t(self, t1, t2, comm=self.comm if comm is None else comm, **options)
 
     def solve_lambda(
         self, t1: Any = None, t2: Any = None, l1: Any = None, l2: Any = None
@@ -364,7 +366,7 @@ class CCSD:
         if is_own and self.report:
             # The energy has the last residual added in, and so is nearer than the amplitudes are.
             record = record._replace(
-                ccsd_energy=self.report.energy_ccsd,
+                ccsd_energy=(self.report.energy_ccsd or 0) * self.report.cells,
                 ccsd_tolerance=SAME_ENERGY + self.report.ccsd_residual,
                 t1_diagnostic=self.report.t1_diagnostic,
             )

@@ -13,7 +13,7 @@ from ._options import Options, is_on, own_tensors, uses_symmetry, word_of
 from ._pyscf_agreement import adopt_root_orbitals, repeatable
 from ._pyscf_iterations import has_converged, take_lambda
 from ._pyscf_log import Log
-from ._pyscf_object import Calculation
+from ._pyscf_object import Calculation, method_for
 from ._pyscf_orbitals import orbitals_of
 from ._pyscf_problem import is_scf
 from ._pyscf_record import record_of
@@ -74,11 +74,11 @@ def gather(
         if isinstance(given[0], CCSD):
             if given[3] is not None or rotates is False:
                 raise InputError("a tercet.CCSD goes without eris, and in semicanonical orbitals")
+            method = method_for("CCSD", given[0], word_of(options.get("method")), False)
             source = given[0]._with_amplitudes(
                 given[1], given[2], ranks, "l2" in own_tensors(options)
             )
-            record = source.record._replace(method=word_of(options.get("method")) or "t")
-            return dataclasses.replace(source, record=record)
+            return dataclasses.replace(source, record=source.record._replace(method=method))
         calculation = Calculation(*given)
     return prepare(calculation, ranks, rotates, options)
 
@@ -189,4 +189,4 @@ def export(
         source = dataclasses.replace(source, record=record)
     else:
         source = gather((mycc, None, None, None), alone, semicanonical, options)
-    _folder.write(folder, source, {"strict": strict})
+    _folder.write(folder, source, {"strict": strict, "cells": options.get("cells")})

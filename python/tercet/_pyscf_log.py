@@ -16,7 +16,8 @@ class Log:
     def __init__(self, mycc: Any, is_root: bool) -> None:
         from pyscf.lib import logger
 
-        self.log = logger.new_logger(mycc, mycc.verbose if is_root else logger.QUIET)
+        verbose = mycc.mol.verbose if mycc.verbose is None else mycc.verbose
+        self.log = logger.new_logger(mycc, verbose if is_root else logger.QUIET)
         self.name = type(mycc).__name__
         self.last = Progress(0, 0, 0, 0)
 

@@ -53,6 +53,19 @@ def check_class(mycc: Any) -> None:
         )
 
 
+def method_for(theory: str, mycc: Any, asked: str | None, ct: bool) -> str:
+    """The library's word for what is to be computed, if amplitudes of this theory allow it."""
+    parents = _library.column("methods", "word", "parent")
+    method = asked or next(word for word in parents if parents[word] == theory)
+    for word in [method, "ct"] if ct else [method]:
+        if parents[word] != theory:
+            raise InputError(
+                f"method={word!r} is for {parents[word]} objects, "
+                f"but {class_name(mycc)} has {theory} amplitudes"
+            )
+    return method
+
+
 class Active(NamedTuple):
     """Where the orbitals of one spin and k-point lie in PySCF's padded arrays."""
 
@@ -180,15 +193,7 @@ class Calculation:
         setattr(self.mycc, name, self.from_spins(blocks))
 
     def method(self, asked: str | None, ct: bool) -> str:
-        """The library's word for what is to be computed, if this object allows it."""
-        parents = _library.column("methods", "word", "parent")
-        method = asked or next(word for word in parents if parents[word] == self.theory)
-        for word in [method, "ct"] if ct else [method]:
-            if parents[word] != self.theory:
-                raise InputError(
-                    f"method={word!r} is for {parents[word]} objects, "
-                    f"but {class_name(self.mycc)} has {self.theory} amplitudes"
-                )
+        method = method_for(self.theory, self.mycc, asked, ct)
         if ct and (self.unrestricted or self.spin_orbitals or self.has_k_points):
             raise InputError("(cT) from PySCF needs a closed shell without k-points")
         if ct and self.eris is not None:

@@ -65,6 +65,8 @@ def calculation_of(mf: Any, frozen: Any, mo_coeff: Any, mo_occ: Any) -> Calculat
                 f"the SCF has its own {name}, so its integrals are unknown; give them as its _eri "
                 f"or with_df, and leave {name} as PySCF has it"
             )
+    if not mf.istype("UHF"):
+        mo_coeff, mo_occ = np.asarray(mo_coeff), np.asarray(mo_occ)
     if mf.istype("ROHF"):
         mf = mf.to_uhf()
         mo_coeff = (mo_coeff, mo_coeff) if isinstance(mo_coeff[0][0], np.number) else mo_coeff

@@ -55,8 +55,11 @@ def with_relaxed_solvent(calculation: Calculation, record: Record) -> Record:
 
 def record_of(calculation: Calculation) -> Record:
     import pyscf
+    from pyscf.cc.ccd import CCD
 
     mycc, mol = calculation.mycc, calculation.mycc.mol
+    # These have CCSD's form and not its equations, so a total would be misnamed.
+    has_total = not (isinstance(mycc, CCD) or getattr(mycc, "cc2", False))
     by_element = mol.basis if isinstance(mol.basis, dict) else {"": mol.basis}
     basis = ", ".join(
         (f"{element}: " if element else "") + (name if is_name(name) else "custom")
@@ -69,7 +72,7 @@ def record_of(calculation: Calculation) -> Record:
         basis=basis if mol.natm else None,
         frozen=as_text(0 if mycc.frozen is None else mycc.frozen),
         point_group=group_name(calculation),
-        scf_energy=energy(mycc, "e_hf"),
+        scf_energy=energy(mycc, "e_hf") if has_total else None,
         fno_energy=energy(mycc, "delta_emp2"),
         t1_diagnostic=None if calculation.is_empty else t1_diagnostic(calculation),
     )

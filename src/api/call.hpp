@@ -15,7 +15,7 @@ Report call_engine(const Input& input, const Options& options, MPI_Comm parent,
                    const Observer& observer, Context* kept, const std::exception_ptr& mistake);
 
 /// As `tercet_write_folder` in tercet.h.
-void export_input(const Input& input, const Options& given, const Observer& observer,
+void export_input(Input input, const Options& given, const Observer& observer,
                   const std::string& folder);
 
 }  // namespace tercet

@@ -27,9 +27,10 @@ void refuse_stale_amplitudes(Source& source, const Options& options) {
 
 }  // namespace
 
-void export_input(const Input& input, const Options& given, const Observer& observer,
+void export_input(Input input, const Options& given, const Observer& observer,
                   const std::string& folder) {
   const Options options = as_recorded(given, input.calculation);
+  input.calculation = calculation_for(options, input.calculation);
   const Offers offers = given_tensors(input);
   Needs needs = needs_of(options).given([&](Tensor x) { return offers.contains(x); });
   bool has_packed = false;

@@ -157,7 +157,7 @@ Report run(Source& source, const Options& given, Communicator& comm, const Obser
     validate(options);
     options = as_recorded(options, source.calculation());
     validate(options, sizes);
-    calculation = calculation_of(source, options);
+    calculation = calculation_for(options, source.calculation());
     if (!is_empty(sizes)) recipes = possible_recipes(source, options);
     for (Recipe& recipe : recipes) recipe.has_adjoint |= experiment.has_adjoint;
   });

@@ -88,7 +88,7 @@ Forecast forecast(Source& source, const Options& given, const Cluster& cluster) 
   const bool takes_nccl = cluster.has_gpus && options.transport == TransportChoice::automatic;
   result.plan.transport = transport_name(takes_nccl ? TransportChoice::nccl : options.transport);
   describe(sizes, result.plan);
-  describe(calculation_of(source, options), options, result.plan);
+  describe(calculation_for(options, source.calculation()), options, result.plan);
   if (is_empty(sizes)) {
     result.plan.ranks = cluster.ranks;
     result.fewest_ranks = 1;

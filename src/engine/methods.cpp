@@ -141,8 +141,12 @@ Options as_recorded(Options options, const Calculation& recorded) {
                                asked.total, asked.parent, method_of(theirs).parent));
 }
 
-Calculation calculation_of(const Source& source, const Options& options) {
-  Calculation calculation = source.calculation();
+Calculation calculation_for(const Options& options, Calculation calculation) {
+  const auto doubts_amplitudes = [](const std::string& warning) {
+    return warning.find("amplitudes") != std::string::npos;
+  };
+  if (options.solve_ccsd && std::erase_if(calculation.warnings, doubts_amplitudes) > 0)
+    calculation.energy_ccsd.reset();
   if (calculation.cells.value_or(1) < 1) throw InputError("the input records no cells");
   if (!options.cells) return calculation;
   const double share = real(calculation.cells.value_or(*options.cells)) / real(*options.cells);

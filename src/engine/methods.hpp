@@ -18,8 +18,9 @@ void validate(const Options& options, const Sizes& sizes);
 /// theirs needs the amplitudes of another theory.
 Options as_recorded(Options options, const Calculation& recorded);
 
-/// What `source` records, with its energies per cell of the options.
-Calculation calculation_of(const Source& source, const Options& options);
+/// A record with its energies per cell of the options, and without doubted amplitudes that they
+/// solve anew.
+Calculation calculation_for(const Options& options, Calculation calculation);
 
 /// Whether the run has to make the intermediates of (cT).
 bool makes_intermediates(const Source& source, const Options& options);

@@ -80,7 +80,7 @@ BOOST_AUTO_TEST_CASE(a_recorded_calculation_gives_the_total_and_its_text_stays_t
   BOOST_TEST(report.text("molecule") == "H2O Energy: 1");
 
   write_file(here / "Calculation.yaml", record + fmt::format("ccsdEnergy: {}\n", ccsd + 1e-6));
-  check_fails(run_tercet(job), 2, "Calculation.yaml records");
+  check_fails(run_tercet(job), 2, "the calculation records");
   check_says(report_of(on_cpu + Arguments{here.path()}).text("warnings/0"), "Calculation.yaml");
 }
 

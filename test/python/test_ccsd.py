@@ -122,6 +122,32 @@ def test_a_cell_keeps_the_madelung_shift_out_of_ccsd_in_any_export(mpirun, tmp_p
         assert report["energy_total"] == pytest.approx(mycc.e_tot, abs=1e-7)
 
 
+def test_energies_stay_per_cell_in_later_triples_and_in_exports(on_three_ranks):
+    whole = ours("cell", triples=True).run()
+    mycc = ours("cell", cells=2)
+    reports = [on_three_ranks(mycc), on_three_ranks(mycc.run())]
+    reports.append(vars(tercet.ccsd_t(mycc, return_report=True)))
+    for report in reports:
+        assert report["energy_total"] == pytest.approx(whole.e_tot / 2, abs=1e-7)
+
+
+def test_solving_anew_forgets_that_the_exported_amplitudes_had_not_converged(mpirun, tmp_path):
+    mf, theirs = solved("fitted, c2v")
+    with pytest.warns(RuntimeWarning, match="not converged"):
+        tercet.export(cc.CCSD(mf, theirs.frozen).run(max_cycle=2), tmp_path / "early")
+    flags = "--solve-ccsd", "--strict", "--json", "-"
+    report = json.loads(mpirun("tercet", "early", *flags, ranks=1, cwd=tmp_path))
+    assert report["energy_ccsd"] == pytest.approx(theirs.e_corr, abs=1e-7)
+
+
+def test_settings_may_be_lists_or_none():
+    mf, theirs = solved("rhf")
+    mycc = ours("rhf", mo_coeff=mf.mo_coeff.tolist(), mo_occ=mf.mo_occ.tolist(), verbose=None).run()
+    assert mycc.ccsd_t(comm=None) == pytest.approx(theirs.ccsd_t(), abs=1e-9)
+    with pytest.raises(tercet.InputError, match="has CCSD amplitudes"):
+        mycc.ccsd_t(mycc.t1.copy(), mycc.t2.copy(), method="qcisd")
+
+
 @pytest.mark.parametrize("name", ["rhf", "fitted, c2v", "cell"])
 def test_ct_is_the_same_after_either_solver(name):
     expected = tercet.ccsd_t(solved(name)[1], method="ct", backend="cpu")
@@ -194,6 +220,24 @@ def test_stretched_bonds_converge_by_default(atom, spin):
     assert abs(as_vector(theirs.t2) - as_vector(mycc.t2)).max() < 1e-5
 
 
+def test_a_triple_bond_is_broken_without_a_jump_to_another_solution():
+    scfs = [scf.RHF(molecule(f"N; N 1 {x / 10}", symmetry=True)).run() for x in range(20, 28)]
+    curve = [tercet.CCSD(mf).run().e_tot for mf in scfs]
+    assert None not in curve and abs(np.diff(curve, 2)).max() < 0.015
+    theirs = cc.CCSD(scfs[2]).run(level_shift=0.5, **TIGHT)
+    assert theirs.converged and curve[2] == pytest.approx(theirs.e_tot, abs=1e-7)
+
+
+def test_a_run_that_is_taken_up_near_its_end_keeps_the_promised_accuracy():
+    warnings.filterwarnings("ignore", "tercet: (the triples are|CCSD has not)")
+    mf = scf.RHF(molecule("C; O 1 2.2", symmetry=True)).run()
+    total = functools.partial(tercet.CCSD, mf, 2, triples=True)
+    exact = total(**TIGHT).run().e_tot
+    for cycles in 30, 35, 40:
+        early = total(max_cycle=cycles).run()
+        assert total().run(early.t1, early.t2).e_tot == pytest.approx(exact, abs=1e-7)
+
+
 @pytest.mark.parametrize(
     "atom", ["B; N 1 1.28", "C; C 1 1.24", "N; N 1 1.6", "N; N 1 2.05", "F; F 1 2.8"]
 )
@@ -204,8 +248,8 @@ def test_hard_molecules_keep_the_promised_accuracy(atom):
     exact = total(**TIGHT).run().e_tot
     for shift in None, 2.0:
         assert total(level_shift=shift).run().e_tot == pytest.approx(exact, abs=1e-7)
-    for tolerance in 1e-6, 1.5e-4:
-        mixed = total(precision="mixed", tolerance=tolerance).run()
+    for tolerance, normt in (1e-6, None), (1e-6, 1e-5), (1.5e-4, None):
+        mixed = total(precision="mixed", tolerance=tolerance, conv_tol_normt=normt).run()
         assert abs(mixed.e_tot - exact) <= mixed.report.error_estimate <= tolerance
 
 

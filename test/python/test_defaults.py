@@ -232,6 +232,8 @@ def test_a_report_replaces_neither_a_checkpoint_nor_the_input(tmp_path):
     for flags in (
         [*saving, "--json", "./saved"],
         [*saving, "--json", "saved.draft"],
+        [*saving, "--json", "saved.ccsd"],
+        [*saving, "--json", "saved.lambda.lock"],
         ["--json", "saved", "--no-such-flag"],
         ["--json", "new", "--checkpoint-path", tmp_path / "new"],
         ["--json", "Calculation.yaml"],
@@ -247,6 +249,13 @@ def test_lambda_on_ccd_can_be_asked_for_twice():
     assert [tercet.ccsd_t(myccd, method="lambda") for _ in "12"] == [
         close_to(-0.001049739, 1e-9)
     ] * 2
+
+
+def test_ccd_and_cc2_get_no_total_under_the_name_of_ccsd():
+    mf = water()._scf
+    for mycc in ccd.CCD(mf).run(), cc.rccsd.RCCSD(mf).run(cc2=True):
+        report = report_of(mycc)
+        assert report.energy_t == close_to(mycc.ccsd_t()) and report.energy_total is None
 
 
 def test_the_slow_qcisd_class_is_qcisd_also_with_a_fock_block():
