@@ -48,9 +48,11 @@ struct Survey : Pass<double, 8> {
   static constexpr std::size_t first_projection = 2;
   static constexpr std::size_t orders = 6;
   using Order = std::array<std::size_t, 3>;
+  /// In lexical order. From a table, g++ would copy all of that for every element.
   static constexpr Order order(std::size_t n) {
-    return std::array<Order, orders>{
-        {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}}[n];
+    const std::size_t first = n / 2;
+    const std::size_t second = n % 2 + (n % 2 >= first ? 1 : 0);
+    return {first, second, 3 - first - second};
   }
 
   std::array<PerAxis<double>, 3> vectors;  ///< The fourth axis takes the first.
