@@ -3,11 +3,13 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include <new>
 
 #include "backend/cpu/arithmetic.hpp"
 #include "base/blas.hpp"
 #include "base/text.hpp"
 #include "host/memory.hpp"
+#include "plan/distribution.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -33,6 +35,12 @@ class CpuDevice final : public Device {
   Buffer allocate(Index bytes) override {
     if (bytes == 0) return {};
     const auto size = static_cast<std::size_t>(bytes);
+    // A load of many small blocks would spend its time on mapping pages.
+    if (bytes < MiB / 8) {
+      static constexpr std::align_val_t aligned{pool_alignment};
+      return {new (aligned) std::byte[size](),
+              [](std::byte* data) { operator delete[](data, aligned); }};
+    }
     void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
       throw MemoryError("not enough memory: the system refused " + size_text(bytes));

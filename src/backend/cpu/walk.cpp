@@ -37,12 +37,14 @@ void walk(const passes::Walk& walk) {
   const Index lines = walk.grid.lines();
   const int threads = walk.grid.size() > worth_threads / 4 ? into.workers : 1;
   walk.dispatch([&]<class Line, class Pass>(const Pass& pass) {
-#pragma omp parallel for num_threads(threads)
-    for (int n = 0; n < threads; ++n) {
+    const auto walk_share = [&](int n) {
       walk_lines<Line>(pass, walk.grid, lines * n / threads, lines * (n + 1) / threads,
                        {into.bins + n * into.bin_stride},
                        elements_at<typename Pass::Result>(into.totals)[n]);
-    }
+    };
+    if (threads == 1) return walk_share(0);  // Even a team of one costs system calls.
+#pragma omp parallel for num_threads(threads)
+    for (int n = 0; n < threads; ++n) walk_share(n);
   });
 }
 
