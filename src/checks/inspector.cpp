@@ -186,7 +186,7 @@ void judge_record(const Calculation& recorded, Findings& findings, bool is_solve
   }
   findings.warnings.push_back(fmt::format(
       "the tensors give a correlation energy of {:.10f} Hartree, but the calculation records "
-      "{:.10f}; {}",
+      "{:.10f} (a folder's record is its Calculation.yaml); {}",
       found, *recorded.energy_ccsd,
       is_solved ? "if it is of a cell or of orbitals that are not canonical, check that the input "
                   "has FockHH and FockPP"
