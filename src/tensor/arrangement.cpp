@@ -122,6 +122,11 @@ Arrangement::Arrangement(const Program& program, const Machine& machine) {
   panels = {working.pool, least_panels + each};
   slots = {panels.offset + panels.bytes, least_slots + (copies - 1) * each};
   working.pool = slots.offset + slots.bytes;
+
+  // A shorter message takes about as long: 10 µs at 25 GB/s. With few slots, most of a parcel would
+  // be thrown out unused.
+  const Index parcel_bytes = std::min(256 * KiB, slots.bytes / 32);
+  for (auto& [shape, owners] : owners_) owners.bundle(*shape, parcel_bytes);
 }
 
 /// The largest first, each in the lowest gap among those that it meets.

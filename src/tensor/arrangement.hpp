@@ -41,7 +41,7 @@ class Arrangement {
   Bytes working;
   Bytes results;
   Region panels;  ///< For the matrices of a product.
-  Region slots;   ///< For other ranks' blocks.
+  Region slots;   ///< For other ranks' parcels.
   /// The least `Machine::memory` with which it fits.
   Index least_memory = 0;
   bool fits = false;

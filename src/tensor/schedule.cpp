@@ -73,12 +73,13 @@ std::vector<Schedule::Step> Schedule::steps(const Expression& value, const std::
                                             std::vector<View> views, Write write, bool is_low) {
   first_number_.clear();
   slot_bytes_ = pool_alignment;
-  Index blocks = 0;
+  Index parcels = 0;
   for (const BlockTensor& tensor : value.operands()) {
-    first_number_[tensor] = narrow(blocks);
-    blocks += std::ssize(arrangement_.place(tensor).owners->entries);
-    slot_bytes_ =
-        std::max(slot_bytes_, round_up(tensor.shape().largest_block_bytes(), pool_alignment));
+    const Owners& owners = *arrangement_.place(tensor).owners;
+    first_number_[tensor] = narrow(parcels);
+    parcels += std::ssize(owners.parcels);
+    for (const Owners::Parcel& parcel : owners.parcels)
+      slot_bytes_ = std::max(slot_bytes_, round_up(parcel.bytes, pool_alignment));
   }
   cache_ = SlotCache(arrangement_.slots.bytes / slot_bytes_);
   slots_left_ = 0;
@@ -134,8 +135,8 @@ void Schedule::gather(const BlockTensor& tensor, std::span<const View> views, Ef
 /// A step uses at most half the slots, so the oldest is never one of this step or the last.
 std::byte* Schedule::fetch(const BlockTensor& tensor, const Owners::Entry& entry) {
   const Arrangement::Place& place = arrangement_.place(tensor);
-  const std::int32_t number =
-      first_number_.at(tensor) + narrow(&entry - place.owners->entries.data());
+  const Owners::Parcel& parcel = place.owners->parcels[entry.parcel];
+  const std::int32_t number = first_number_.at(tensor) + entry.parcel;
   std::optional<Index> slot = cache_.find(number);
   // Only a step of its own lets the move overlap with the products before it.
   if (slots_left_ == 0 || (!slot && has_product_)) {
@@ -150,11 +151,12 @@ std::byte* Schedule::fetch(const BlockTensor& tensor, const Owners::Entry& entry
   } else {
     slot = cache_.claim(number, step).slot;
     steps_.back().moves.push_back(
-        {{entry.rank, place.on_host, place.offset + entry.offset * Index{sizeof(double)}},
-         tensor.shape().planes * tensor.shape().elements(entry.block) * Index{sizeof(double)},
+        {{entry.rank, place.on_host, place.offset + parcel.offset * Index{sizeof(double)}},
+         parcel.bytes,
          arrangement_.slots.offset + *slot * slot_bytes_});
   }
-  return memory_[0].pool + arrangement_.slots.offset + *slot * slot_bytes_;
+  return memory_[0].pool + arrangement_.slots.offset + *slot * slot_bytes_ +
+         (entry.offset - parcel.offset) * sizeof(double);
 }
 
 }  // namespace tercet::tensor

@@ -83,7 +83,7 @@ class Schedule {
   bool is_low_ = false;
   Index slot_bytes_ = 0;
   SlotCache cache_;
-  std::map<BlockTensor, std::int32_t> first_number_;  ///< Of each operand's blocks in the cache.
+  std::map<BlockTensor, std::int32_t> first_number_;  ///< Of each operand's parcels in the cache.
   Index slots_left_ = 0;                              ///< For this step.
   bool has_product_ = false;                          ///< Likewise.
 };

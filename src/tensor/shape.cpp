@@ -122,7 +122,7 @@ Owners::Owners(const Shape& shape, int ranks) {
   for (const Block& block : shape.stored_blocks()) {
     int rank = 0;
     for (std::size_t n = 0; n < grid.size(); ++n) rank = rank * grid[n] + block[n] % grid[n];
-    entries.push_back({block, rank, shape.weight(block), 0});
+    entries.push_back({block, rank, shape.weight(block), 0, 0});
     heaviest = std::max(heaviest, entries.back().weight);
   }
   std::vector<Index> ends(ranks);
@@ -134,6 +134,19 @@ Owners::Owners(const Shape& shape, int ranks) {
     }
   }
   share_bytes = std::ranges::max(ends) * Index{sizeof(double)};
+}
+
+void Owners::bundle(const Shape& shape, Index parcel_bytes) {
+  std::vector<Entry*> in_shares;
+  for (Entry& entry : entries) in_shares.push_back(&entry);
+  std::ranges::sort(in_shares, {}, [](const Entry* x) { return std::pair(x->rank, x->offset); });
+  for (Entry* entry : in_shares) {
+    const Index bytes = shape.planes * shape.elements(entry->block) * Index{sizeof(double)};
+    if (entry->offset == 0 || parcels.back().bytes + bytes > parcel_bytes)
+      parcels.push_back({entry->offset, 0});
+    parcels.back().bytes += bytes;
+    entry->parcel = narrow(std::ssize(parcels) - 1);
+  }
 }
 
 const Owners::Entry* Owners::find(const Block& block) const {

@@ -88,12 +88,21 @@ class Owners {
     int rank;
     int weight;
     Index offset;  ///< Doubles into the rank's share, in which blocks of one weight lie together.
+    int parcel;
+  };
+  /// Blocks that follow each other in a share, and move as one message.
+  struct Parcel {
+    Index offset;  ///< As the first one's.
+    Index bytes;
   };
 
   Owners(const Shape& shape, int ranks);
+  /// Makes the parcels, of which only those with one block are larger than this.
+  void bundle(const Shape& shape, Index parcel_bytes);
 
   std::vector<Entry> entries;  ///< By block.
-  Index share_bytes = 0;       ///< The largest.
+  std::vector<Parcel> parcels;
+  Index share_bytes = 0;  ///< The largest.
 
   /// Null if the block is not stored.
   [[nodiscard]] const Entry* find(const Block& block) const;
