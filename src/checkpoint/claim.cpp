@@ -80,7 +80,7 @@ std::vector<std::string> files_of(const std::string& path) {
   const Subject lambda{.job = {}, .corrections = {Correction::lambda}, .is_ccsd = true};
   std::vector<std::string> files;
   for (const std::string& name : {path, path + ccsd.ending(), path + lambda.ending()})
-    files.insert(files.end(), {name, name + ".lock", name + ".draft"});
+    files.insert(files.end(), {name, name + File::lock_ending, name + File::draft_ending});
   return files;
 }
 
@@ -99,7 +99,7 @@ Claim claim(const std::string& path, const Subject& subject, bool may_copy, cons
             about(name,
                   "is in use by a running job; give each its own --checkpoint-path or, "
                   "if that job has crashed, remove " +
-                      name + ".lock"));
+                      name + File::lock_ending));
       }
       if (&next != &best) {
         warn(about(

@@ -139,14 +139,13 @@ FileLock::Status File::claim() {
       check_posix(-1);
     }
   }
-  auto lock = std::make_unique<FileLock>(path_.string() + ".lock");
+  auto lock = std::make_unique<FileLock>(path_.string() + lock_ending);
   const FileLock::Status status = lock->status();
   if (status == FileLock::Status::busy) return status;
 
   // Without a lock, only a name of our own keeps two jobs from mixing their bytes.
-  draft_ = status == FileLock::Status::held
-               ? path_.string() + ".draft"
-               : fmt::format("{}.draft-{:08x}", path_.string(), std::random_device{}());
+  draft_ = path_.string() + draft_ending;
+  if (status != FileLock::Status::held) draft_ += fmt::format("-{:08x}", std::random_device{}());
   Draft(draft_).append("trial");
   lock_ = std::move(lock);
   return status;

@@ -38,6 +38,10 @@ class FileLock {
 /// A checkpoint's file, which need not exist yet, with the lock and the draft that lie beside it.
 class File {
  public:
+  // What those two add to its name.
+  static constexpr const char* lock_ending = ".lock";
+  static constexpr const char* draft_ending = ".draft";
+
   explicit File(std::string name);
 
   /// The path as the user knows it.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <limits>
 
 #include "engine/methods.hpp"
 
@@ -29,8 +28,7 @@ Iterations::Iterations(const Setting& setting, const checks::OrbitalInput& input
                     [this](const std::string& text) { supervisor.warn(text); }) {}
 
 std::shared_ptr<Source> Iterations::run(solver::FixedPoint& solver) {
-  solver::Steering steering(options, solver.gap(), solver.has_guess());
-  if (is_lambda_) steering.is_low = false;
+  solver::Steering steering(options, solver.gap(), solver.has_guess(), is_lambda_);
   start(solver, steering);
   resumed_ = saved_number_ = last_.number;
   iterate(solver, steering);
@@ -86,10 +84,8 @@ void Iterations::iterate(solver::FixedPoint& solver, solver::Steering& steering)
   for (Index n = 0; n < options.max_cycle.value_or(usual_cycles) && !steering.has_converged(last_);
        ++n) {
     const Stopwatch clock;
-    // The equations of Λ are linear, so DIIS cannot go astray in them.
-    const double longest =
-        is_lambda_ ? std::numeric_limits<double>::infinity() : steering.longest_step;
-    const auto outcome = solver.iterate(steering.is_low, longest, [&] { return should_stop(); });
+    const auto outcome =
+        solver.iterate(steering.is_low, steering.longest_step, [&] { return should_stop(); });
     if (!outcome) return;
     const double norm = solver.norm();
     const double energy = outcome->energy / cells_;

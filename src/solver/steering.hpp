@@ -17,18 +17,20 @@ class Steering {
   enum class Turn { go_on, shift, start_anew };
 
   /// `gap` is the least of the Fock matrix. `has_guess` if the start is a caller's amplitudes.
-  Steering(const Options& options, double gap, bool has_guess)
-      : is_low(options.precision == Precision::mixed),
+  /// Linear equations, as Λ's are, run in FP64, and DIIS cannot go astray in them.
+  Steering(const Options& options, double gap, bool has_guess, bool is_linear)
+      : is_low(is_mixed(options) && !is_linear),
         shift(std::max(options.level_shift.value_or(0), least_gap - gap)),
         gap_(gap),
         has_guess_(has_guess),
-        error_limit_(is_low ? options.tolerance / 2 : std::numeric_limits<double>::infinity()),
-        energy_limit_(options.conv_tol.value_or(is_low ? error_limit_ : 1e-7)),
+        is_linear_(is_linear),
+        error_limit_(is_mixed(options) ? options.tolerance / 2 : none),
+        energy_limit_(options.conv_tol.value_or(is_mixed(options) ? error_limit_ : 1e-7)),
         step_limit_(options.conv_tol_normt) {}
 
   bool is_low;
   double shift;
-  double longest_step = std::numeric_limits<double>::infinity();
+  double longest_step = none;
 
   /// At most what a step would have been without the shift, which must not loosen the limit.
   [[nodiscard]] double residual_of(double step) const {
@@ -48,7 +50,7 @@ class Steering {
     constexpr double diverged = 100;
     constexpr int patience = 10;
     // Far from the solution, DIIS is drawn to a false minimum of the residual.
-    if (last.residual > std::max(1.25 * best_, safe_step)) longest_step = safe_step;
+    if (!is_linear_ && last.residual > std::max(1.25 * best_, safe_step)) longest_step = safe_step;
     const bool has_gained = last.residual < 0.8 * best_;
     since_best_ = has_gained ? 0 : since_best_ + 1;
     if (has_gained) best_ = last.residual;
@@ -63,6 +65,9 @@ class Steering {
  private:
   static constexpr double least_gap = 0.2;  // Hartree. A Jacobi step overshoots on a smaller one.
   static constexpr double safe_step = 0.15;
+  static constexpr double none = std::numeric_limits<double>::infinity();
+
+  static bool is_mixed(const Options& options) { return options.precision == Precision::mixed; }
 
   /// On the total, which is of first order in it. A small step hides a larger error where the
   /// iterations are slow or the gap is narrow. docs/ccsd.md has the factors that were found.
@@ -79,16 +84,17 @@ class Steering {
 
   void shift_more() {
     shift = std::min(2 * shift + least_gap, std::max(shift, 10 * least_gap));
-    best_ = std::numeric_limits<double>::infinity();
+    best_ = none;
     since_best_ = 0;
   }
 
   double gap_;
   bool has_guess_;
+  bool is_linear_;
   double error_limit_;  ///< CCSD's share of the tolerance of mixed precision.
   double energy_limit_;
   std::optional<double> step_limit_;
-  double best_ = std::numeric_limits<double>::infinity();
+  double best_ = none;
   int since_best_ = 0;
 };
 
