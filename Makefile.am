@@ -41,6 +41,8 @@ TESTS =
 EXTRA_DIST = CITATION.cff .ci/run .clang-format .clang-tidy ruff.toml \
   tools/check tools/gpu-check tools/lint tools/requirements.txt tools/run tools/setup.sh tools/share-gpu
 EXTRA_DIST += environment.yml tools/build-wheel tools/check-release tools/in-one-unit
+EXTRA_DIST += tools/gpu_check/__init__.py tools/gpu_check/benchmarks.py tools/gpu_check/checks.py \
+  tools/gpu_check/stages.py
 CLEANFILES = $(cuda_dependencies)
 
 include src/base/module.mk

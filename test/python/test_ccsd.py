@@ -11,7 +11,7 @@ pytest.importorskip("pyscf")
 
 import numpy as np  # noqa: E402
 import tercet  # noqa: E402
-from conftest import BACKEND  # noqa: E402
+from conftest import BACKEND, SOURCE  # noqa: E402
 from pyscf import ao2mo, cc, df, dft, gto, lo, pbc, scf  # noqa: E402
 from pyscf.pbc import cc as pbc_cc  # noqa: E402
 
@@ -111,6 +111,20 @@ def test_energies_and_amplitudes_are_pyscfs(name, on_three_ranks):
         assert abs(as_vector(found) - as_vector(expected)).max() < 1e-7
     assert ours(name).run(theirs.t1, theirs.t2, conv_tol_normt=1e-7).cycles <= 2
     assert (mycc.report.group == "2,2") == ("c2v" in name)
+
+
+@pytest.mark.skipif(BACKEND != "cuda", reason="needs a GPU, and TERCET_REQUIRE_GPU=1")
+@pytest.mark.parametrize("name", CASES)
+def test_gpu_ranks_give_pyscfs_energy_by_either_transport(name, mpirun, tmp_path):
+    theirs = solved(name)[1]
+    expected = theirs.e_tot + tercet.ccsd_t(theirs, backend="cpu")
+    tercet.export(ours(name), tmp_path / "job")
+    command = [SOURCE / "tools/share-gpu", "tercet", "job", "--backend", "cuda", "--json", "-"]
+    command += ["--conv-tol", "1e-9", "--threads", "1"]
+    for transport in "mpi", "nccl":
+        report = json.loads(mpirun(*command, "--transport", transport, cwd=tmp_path))
+        assert (report["ranks"], report["transport"]) == (2, transport)
+        assert report["energy_total"] == pytest.approx(expected, abs=1e-8)
 
 
 def test_a_cell_keeps_the_madelung_shift_out_of_ccsd_in_any_export(mpirun, tmp_path):
