@@ -14,6 +14,7 @@ EXTRA_DIST += \
   python/tercet/_fragment_ledger.py \
   python/tercet/_fragment_solver.py \
   python/tercet/_gradients.py \
+  python/tercet/_interrupts.py \
   python/tercet/_job.py \
   python/tercet/_library.py \
   python/tercet/_lno.py \

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from ._interrupts import HeldException
 from ._ranks import Ranks
 
 NAP_SECONDS = 0.005  # Rank 0 listens beside its own work, which this leaves the core.
@@ -35,52 +36,57 @@ class Dealer:
     def __init__(self, numbers: Iterable[int], take: Callable[[int, Any], None]) -> None:
         self.waiting, self.take = deque(numbers), take
         self.lock = threading.Lock()
-        self.error: Exception | None = None
+        self.held = HeldException()
 
     def exchange(self, turn: Turn) -> int | None:
         with self.lock:
-            try:
-                if turn.done:
-                    self.take(*turn.done)
-            except Exception as error:  # The other ranks must still be told to stop.
-                self.error = error
-            if turn.has_failed or self.error:
+            if turn.done:  # If that fails, the other ranks must still be told to stop.
+                self.held.guard(self.take)(*turn.done)
+            if turn.has_failed or self.held.error:
                 self.waiting.clear()
             return self.waiting.popleft() if self.waiting else None
 
     def serve(self, ranks: Ranks, comm: Any) -> None:
-        try:
-            working = comm.size - 1
-            while working:
-                ranks.wait(Arrival(comm))
-                rank, turn = comm.recv()
-                comm.send(number := self.exchange(turn), rank)
-                working -= number is None
-        except Exception as error:
-            self.error = error
+        working = comm.size - 1
+        while working:
+            ranks.wait(Arrival(comm))
+            rank, turn = comm.recv()
+            comm.send(number := self.exchange(turn), rank)
+            working -= number is None
 
 
 def work_through(exchange: Callable[[Turn], int | None], work: Callable[[int], Any]) -> None:
-    turn = Turn()
-    while (number := exchange(turn)) is not None:
-        try:
+    """Rank 0 listens until each rank has been dealt None, so Ctrl-C waits for an exchange's end."""
+    turn, number = Turn(), None
+    try:
+        while True:
+            with HeldException().holding():
+                number = None  # If the exchange itself fails, there is nobody to tell.
+                number = exchange(turn)
+            if number is None:
+                return
             turn = Turn((number, work(number)))
-        except BaseException:
-            exchange(Turn(has_failed=True))
-            raise
+    finally:
+        if number is not None:
+            with HeldException().holding():
+                exchange(Turn(has_failed=True))
 
 
 def lead(dealer: Dealer, ranks: Ranks, comm: Any, work: Callable[[int], Any]) -> None:
     from mpi4py import MPI
 
     if MPI.Query_thread() < MPI.THREAD_SERIALIZED:  # No second thread may call MPI.
-        return dealer.serve(ranks, comm)
-    server = threading.Thread(target=dealer.serve, args=(ranks, comm), daemon=True)
+        with dealer.held.holding():
+            return dealer.serve(ranks, comm)
+    server = threading.Thread(
+        target=dealer.held.guard(dealer.serve), args=(ranks, comm), daemon=True
+    )
     server.start()
     try:
         work_through(dealer.exchange, work)
     finally:
-        server.join()
+        with dealer.held.holding():
+            server.join()
 
 
 def deal(
@@ -110,8 +116,8 @@ def deal(
                 lead(dealer, ranks, comm, work)
             else:
                 work_through(ask, work)
-            if dealer.error:
-                raise dealer.error
+            if dealer.held.error:
+                raise dealer.held.error
     finally:
         if comm is not None:
             comm.Free()

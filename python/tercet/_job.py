@@ -5,8 +5,6 @@ import dataclasses
 import functools
 import math
 import os
-import signal
-import threading
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -16,6 +14,7 @@ import numpy as np
 
 from . import _dlpack, _library
 from ._errors import Error, InputError, warn
+from ._interrupts import HeldException
 from ._library import Event
 from ._report import Iteration, Progress, Report
 from ._tensors import Array, Blocks, Input, Key
@@ -32,45 +31,6 @@ class Hooks:
     on_iteration: Callable[[Iteration], object] | None = None
     on_end: Callable[[Report], object] | None = None  # On every rank, even if Ctrl-C follows.
     on_lambda_iteration: Callable[[Iteration], object] | None = None
-
-
-class HeldException:
-    """An exception cannot pass through C. This keeps the first one until the library returns."""
-
-    def __init__(self) -> None:
-        self.error: BaseException | None = None
-
-    def guard(self, function: Callable[..., object]) -> Callable[..., int]:
-        """`function`, returning 1 where it would have raised and else 0."""
-
-        def guarded(*arguments: object) -> int:
-            try:
-                function(*arguments)
-            except BaseException as error:
-                self.error = self.error or error
-                return 1
-            return 0
-
-        return guarded
-
-    @contextmanager
-    def holding(self) -> Iterator[None]:
-        # Python runs a signal's handler as it enters our next callback, before any `try` in it.
-        # So the handlers are guarded too, or Ctrl-C would be printed and forgotten.
-        handlers = {}
-        if threading.current_thread() is threading.main_thread():
-            handlers = {n: h for n in signal.valid_signals() if callable(h := signal.getsignal(n))}
-        guards = {number: self.guard(handler) for number, handler in handlers.items()}
-        try:
-            for number, guard in guards.items():
-                signal.signal(number, guard)
-            yield
-        finally:
-            for number, handler in handlers.items():
-                if signal.getsignal(number) is guards[number]:
-                    signal.signal(number, handler)
-        if self.error is not None:
-            raise self.error
 
 
 def spelling(name: str, value: object) -> bytes:

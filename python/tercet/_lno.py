@@ -61,6 +61,18 @@ def spin_of(orbitals: Array, occupations: Array, frozen: Any, overlaps: Array) -
     return Spin(orbitals[:, active & filled], orbitals[:, active & ~filled], overlaps)
 
 
+def basis_of(mol: Any) -> str:
+    return repr(sorted(mol._basis.items()))
+
+
+def fit_in_numbers(fit: Any) -> list[Any] | None:
+    if fit is None:
+        return None
+    size = int(fit.get_naoaux())  # This builds it.
+    auxiliary = getattr(fit, "auxcell", None) or getattr(fit, "auxmol", None)
+    return [size, auxiliary and basis_of(auxiliary)]
+
+
 def as_theirs(shares: Shares) -> tuple[Any, Any, float]:
     def tagged(total: float, opposite: float) -> Any:
         return lib.tag_array(total, spin_comp=np.array([total - opposite, opposite]))
@@ -124,6 +136,7 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             if isinstance(result, Shares):
                 self._ledger.add(names[n], result)
 
+        eris = eris if ranks.is_root else None  # Another rank's are of its own orbitals.
         integrals = functools.cache(lambda: self.ao2mo() if eris is None else eris)
         try:
             deal(ranks, waiting, lambda n: self._solve(n, focks, integrals()), take)
@@ -230,6 +243,7 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             raise InputError("the orbitals are complex; tercet's fragments take real ones")
         if self.with_df is None and not self._is_unrestricted:
             raise InputError("pyscf-forge needs a closed shell's fit; run mf.density_fit()")
+        self._check_active_electrons()
         if self.prune_lno_basis:
             raise InputError("prune_lno_basis is set; tercet's fragments take the whole basis")
         if self._vhf is not None:
@@ -238,6 +252,17 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             raise InputError("the SCF is Kohn-Sham, whose orbital energies give no Fock matrix")
         theirs = ulnoccsd if self._is_unrestricted else lnoccsd
         return self._by_spin(theirs.fock_from_mo(mf, self.s1e))
+
+    def _check_active_electrons(self) -> None:
+        spins = zip(*map(self._by_spin, (self.mo_occ, self.get_frozen_mask())), strict=True)
+        has_some = [occupations[active].any() for occupations, active in spins]
+        if not any(has_some):
+            raise InputError(f"frozen is {self.frozen!r}, which leaves no electron to correlate")
+        if not all(has_some) and self.with_df is not None:
+            raise InputError(
+                "one spin has no electron to correlate, which pyscf-forge cannot take with a fit; "
+                "set this object's with_df to None"
+            )
 
     def _check_orbital_energies(self) -> None:
         """`to_uhf` of ROHF and `to_hf` of Kohn-Sham keep orbitals of another Fock matrix."""
@@ -266,11 +291,16 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
         return Solver(factors, focks, madelung, self._options(), log.hooks())
 
     def _system(self) -> list[Any]:
-        """The molecule, its basis and its fit's, in numbers."""
-        mol, fit = self._scf.mol, fit_of(self._scf)
+        """The molecule, its basis and those of the two fits, in numbers."""
+        mol = self._scf.mol
         lattice = mol.lattice_vectors().tolist() if hasattr(mol, "lattice_vectors") else None
         atoms = mol.atom_charges().tolist(), mol.atom_coords().tolist(), lattice
-        return [*atoms, mol.cart, repr(sorted(mol._basis.items())), fit and int(fit.get_naoaux())]
+        return [
+            *atoms,
+            mol.cart,
+            basis_of(mol),
+            *map(fit_in_numbers, (fit_of(self._scf), self.with_df)),
+        ]
 
     def _follow_root(self, ranks: Ranks) -> list[Array]:
         """Each rank's SCF and localisation may have given it other orbitals. Returns the Fock
@@ -286,7 +316,7 @@ class LNOCCSD(lnoccsd.LNOCCSD):  # type: ignore[misc]
             if system != root_system:
                 raise InputError("the ranks of comm hold different molecules, bases or limits")
         if not ranks.is_root:
-            self.set(**roots)
+            self.set(**roots, _ovL=None, _ovL_to_save=None)
         return focks
 
     def _active_focks(self) -> list[Array]:

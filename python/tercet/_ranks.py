@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import CommunicationError, InputError
+from ._interrupts import HeldException
 
 DEFAULT_TIMEOUT = 1800.0  # The library's.
 EAGER_SECONDS = 0.002  # A wait spins so long before it naps between polls.
@@ -81,10 +82,19 @@ class Ranks:
         if self.comm is None:
             yield
             return
+        held = HeldException()
         try:
             yield
         except BaseException as error:
-            self.first_failure(f"rank {self.comm.rank}: {str(error) or type(error).__name__}")
-            raise
-        if failure := self.first_failure(""):
+            held.error = error
+
+        def vote() -> str:
+            cause = "" if held.error is None else str(held.error) or type(held.error).__name__
+            return self.first_failure(cause and f"rank {self.comm.rank}: {cause}")
+
+        with held.holding():
+            failure = (
+                vote() or vote()
+            )  # The second is for Ctrl-C during the long wait of the first.
+        if failure:
             raise InputError(failure)

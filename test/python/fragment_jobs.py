@@ -1,6 +1,9 @@
 """Small LNO jobs for test_fragments.py, and the one that it runs on several ranks."""
 
+import os
+import signal
 import sys
+import threading
 import time
 
 import numpy as np
@@ -79,6 +82,30 @@ def on_ranks(path):
     mcc.run(before=hold_up_rank_0, solved=0)
     assert mcc.efrag_cc_t == pytest.approx(expected, abs=1e-10)
     assert world.allreduce(mcc.solved) == len(fragments) - finished
+
+    def unsaved(**more):
+        return Counting(mf, orbitals, fragments, comm=world, **settings).set(**more)
+
+    mcc = unsaved(before=lambda: time.sleep(0 if world.rank else 0.2))
+    mcc.kernel(mcc.ao2mo())
+    assert mcc.efrag_cc_t == pytest.approx(expected, abs=1e-10)
+
+    # Ctrl-C while rank 1 waits for rank 0: to agree, and then to be dealt more.
+    def interrupt_soon():
+        if world.rank == 1:
+            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+
+    def slowly(*_):
+        time.sleep(1)
+
+    last, answer = unsaved(frag_lolist=[[0]]), unsaved()
+    last._weights = lambda: (interrupt_soon(), world.rank or slowly(), np.ones(1))[-1]
+    answer.before, answer._ledger.add = interrupt_soon, slowly
+    for mcc in last, answer:
+        mcc.timeout = 30
+        with pytest.raises(KeyboardInterrupt if world.rank == 1 else tercet.Error) as caught:
+            mcc.kernel()
+        assert world.rank == 1 or "KeyboardInterrupt" in str(caught.value)
 
 
 if __name__ == "__main__":

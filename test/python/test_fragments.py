@@ -14,7 +14,7 @@ import numpy as np
 import tercet
 from conftest import BACKEND, SOURCE
 from fragment_jobs import CROOKED_WATER, DIMER, Counting, localised, run_scf
-from pyscf import cc, lno, lo, mp, scf
+from pyscf import cc, df, lno, lo, mp, scf
 
 TIGHT = {"conv_tol": 1e-10, "conv_tol_normt": 1e-8, "diis_space": 8}
 SHARES = ("efrag_pt2", "efrag_cc", "efrag_cc_t")
@@ -164,6 +164,26 @@ def test_a_checkpoint_tells_which_orbitals_are_frozen(water, tmp_path):
     assert mcc.solved == 2 and abs(mcc.e_corr - first) > 1e-5
 
 
+def test_a_checkpoint_tells_fits_of_one_size_apart(water, tmp_path):
+    mf, orbitals, _ = water
+    mcc = small((mf.copy(), orbitals, [[0]]), checkpoint_path=tmp_path / "saved").run()
+    other = df.DF(mf.mol, {name: x[::-1] for name, x in mf.with_df.auxmol._basis.items()})
+    assert mcc.run().solved == 1
+    assert mcc.run(with_df=other).solved == 2
+    mcc._scf.with_df = other
+    assert mcc.run().solved == 3
+
+
+def test_without_an_active_beta_electron_the_error_names_the_way_on():
+    mf = run_scf("H 0 0 0; H 0 0 1; H 0 1 2", spin=3)
+    orbitals = [mf.mo_coeff[0][:, :3], mf.mo_coeff[1][:, :0]]
+    mcc = tercet.ULNOCCSD_T(mf, orbitals, [[[0, 1, 2], []]], lno_thresh=[-1, -1], backend=BACKEND)
+    with pytest.raises(tercet.InputError, match="with_df to None"):
+        mcc.run()
+    expected = tercet.CCSD(mf, triples=True).run().e_corr
+    assert mcc.run(with_df=None).e_corr_ccsd_t == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_second_run_follows_the_scf_to_another_geometry():
     mf = run_scf(CROOKED_WATER, "sto-3g")
     settings = {"frozen": 1, "backend": BACKEND}
@@ -193,6 +213,7 @@ def test_ranks_take_rank_0s_fragments_as_they_fall_free(mpirun, with_mpi4py, tmp
         ({"kwargs_imp": {"cc2": True}}, "kwargs_imp has cc2"),
         ({"prune_lno_basis": True}, "prune_lno_basis"),
         ({"with_df": None}, "density_fit"),
+        ({"frozen": 9}, "no electron to correlate"),
         ({"lo_coeff": np.zeros((13, 4))}, "fragment 0 .*do not overlap"),
         ({"frag_wghtlist": [1, 2]}, "expected 4 numbers"),
         ({"frag_lolist": [[0], [7]]}, "columns of lo_coeff"),
