@@ -21,6 +21,9 @@ from ._semicanonical import Rotation, contracted, matrices_for, rotated
 from ._tensors import Array, Input, Key, Tensors, is_occupied, keys_of
 
 ORTHONORMAL = 1e-6  # What a nearly dependent basis may leave in the orbitals' overlap.
+# PySCF takes irreps as orthogonal, which they are not quite if the atoms are just off the group.
+BETWEEN_IRREPS = 1e-3
+ROUNDING = 1e-10  # Less than this changes no force.
 
 
 def is_scf(given: Any) -> bool:
@@ -45,14 +48,20 @@ def hartree_fock(mf: Any) -> Any:
     return mf.remove_soscf()
 
 
-def check_orbitals(orbitals: Array, occupations: Array, overlap: Array) -> None:
+def orthonormal(given: Any, occupations: Array, overlap: Array, has_irreps: bool) -> Any:
+    orbitals = np.asarray(given)
     if orbitals.shape != (expected := (len(overlap), *occupations.shape)):
         raise InputError(
             f"mo_coeff has the shape {orbitals.shape}; the basis and mo_occ need {expected}"
         )
     products = orbitals.conj().T @ overlap @ orbitals
-    if not np.allclose(products, np.eye(len(products)), rtol=0, atol=ORTHONORMAL):
+    miss = abs(products - np.eye(len(products))).max(initial=0)
+    if not miss <= (BETWEEN_IRREPS if has_irreps else ORTHONORMAL):
         raise InputError("mo_coeff is not orthonormal; has the molecule changed since the SCF ran?")
+    if not has_irreps or miss <= ROUNDING:
+        return given
+    values, vectors = np.linalg.eigh(products)  # Löwdin's are the nearest that are.
+    return orbitals @ (vectors / np.sqrt(values) @ vectors.conj().T)
 
 
 def calculation_of(mf: Any, frozen: Any, mo_coeff: Any, mo_occ: Any) -> Calculation:
@@ -75,8 +84,11 @@ def calculation_of(mf: Any, frozen: Any, mo_coeff: Any, mo_occ: Any) -> Calculat
     unrestricted = mf.istype("UHF")
     overlap = mf.get_ovlp()
     by_spin = (mo_coeff, mo_occ) if unrestricted else ([mo_coeff], [mo_occ])
-    for orbitals, occupations in zip(*by_spin, strict=True):
-        check_orbitals(np.asarray(orbitals), np.asarray(occupations), overlap)
+    orbitals = [
+        orthonormal(given, np.asarray(occupations), overlap, bool(mf.mol.symmetry))
+        for given, occupations in zip(*by_spin, strict=True)
+    ]
+    mo_coeff = tuple(orbitals) if unrestricted else orbitals[0]
     kind = cc.gccsd.GCCSD if mf.istype("GHF") else cc.ccsd.CCSD
     mycc = (cc.uccsd.UCCSD if unrestricted else kind)(mf, frozen, mo_coeff, mo_occ)
     try:

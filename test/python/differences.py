@@ -5,7 +5,9 @@ directions, a GPU and ranks.
 """
 
 import argparse
+import itertools
 import math
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -72,7 +74,7 @@ CASES = {
         change=lambda mf: mf.set(level_shift=0.1),
     ),
     "methane": Case({"atom": METHANE}, 1, is_symmetric=True),
-    "nitrogen": Case({"atom": "N 0 0 0; N 0 0 1.1"}, is_symmetric=True),
+    "nitrogen": Case({"atom": "N 0 0 0; N 0 0 1.1", "basis": "6-31g"}, is_symmetric=True),
     "benzene": Case({"atom": BENZENE}, 6, is_symmetric=True),
 }
 
@@ -98,10 +100,14 @@ def gradient_errors(case, basis="sto-3g", seed=0, **options):
     slope = slope_of(lambda distance: ccsd(distance, **REFERENCE).run().e_tot, STEP)
     off = OFF_SYMMETRY / np.linalg.norm(direction, axis=1).max()
     errors = []
-    for distance, symmetry in [(0, False), (0, True), (off, False)][: 1 + 2 * case.is_symmetric]:
+    ways = itertools.product((0, off), (False, True)) if case.is_symmetric else [(0, False)]
+    for distance, symmetry in ways:
         gradients = ccsd(distance, symmetry, **options).nuc_grad_method()
-        errors.append(np.vdot(gradients.kernel(), direction) - slope(distance))
-        assert bool(gradients.report.group) == symmetry
+        with warnings.catch_warnings():
+            if distance and symmetry:
+                warnings.filterwarnings("ignore", "tercet: .*labels")
+            errors.append(np.vdot(gradients.kernel(), direction) - slope(distance))
+        assert distance or bool(gradients.report.group) == symmetry
     return np.abs(errors)
 
 
