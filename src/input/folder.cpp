@@ -267,6 +267,11 @@ class FolderReader {
     TensorFile file = open_copies(Tensor::eps_h, all);
     const std::vector<double> energies = read_energies(file, all.front());
     const Index no = std::ranges::count_if(energies, [&](double e) { return e < *fermi; });
+    if (no == 0 || no == std::ssize(energies)) {
+      throw InputError(
+          fmt::format("{}: found no state {} the fermiEnergy, expected some on each side",
+                      all.front().origin, no == 0 ? "below" : "above"));
+    }
     open_.sizes = {.no = no, .nv = std::ssize(energies) - no, .reference = reference};
   }
 

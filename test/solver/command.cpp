@@ -141,6 +141,25 @@ BOOST_AUTO_TEST_CASE(a_vertex_that_is_cut_short_or_not_finite_is_refused) {
   BOOST_TEST(says(run_with(8, 8, '\xff'), 2, "found NaN at [1,0,0]"));
 }
 
+BOOST_AUTO_TEST_CASE(a_fermi_energy_beyond_all_states_is_refused) {
+  const TemporaryFolder folder;
+  save_folder(*open_synthetic({.no = 1, .nv = 1, .naux = 3, .has_amplitudes = false}),
+              folder.path(), nullptr, [] {});
+  for (const char* name : {"EigenEnergiesH.yaml", "EigenEnergiesP.yaml"})
+    std::filesystem::remove(folder / name);
+  write_file(folder / "EigenEnergies.elements", "-1\n1\n");
+  const auto run_with = [&](const std::string& fermi) {
+    write_file(folder / "EigenEnergies.yaml",
+               "type: Tensor\nscalarType: Real64\ndimensions: [length: 2]\nunit: 1\n"
+               "elements: {type: TextFile}\nmetaData: {fermiEnergy: " +
+                   fermi + "}\n");
+    return run_tercet(one_thread + Arguments{folder.path(), "--solve-ccsd", "--nocheckpoint"});
+  };
+  BOOST_TEST(says(run_with("0"), 0, "No = 1, Nv = 1"));
+  BOOST_TEST(says(run_with("100"), 2, "no state above the fermiEnergy"));
+  BOOST_TEST(says(run_with("-100"), 2, "no state below the fermiEnergy"));
+}
+
 BOOST_AUTO_TEST_CASE(flags_that_do_not_go_together_are_refused) {
   const Arguments sizes = one_thread + Arguments{"--no", "2", "--nv", "3"};
   BOOST_TEST(says(run_tercet(sizes + Arguments{"--solve-ccsd"}), 2, "needs a vertex"));
