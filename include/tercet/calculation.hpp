@@ -29,6 +29,8 @@ struct Calculation {
 
   std::optional<double> t1_diagnostic;  ///< Stands for that of the tensors, as ROHF needs.
   std::vector<std::string> warnings;    ///< About the input. A run repeats them.
+  /// An estimate of what further iterations of CCSD would add. Mixed precision counts it in.
+  std::optional<double> ccsd_error;
 };
 
 }  // namespace tercet

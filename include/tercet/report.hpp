@@ -103,6 +103,7 @@ struct Report {
   std::int64_t ccsd_iterations = 0;  ///< Resumed ones included.
   std::int64_t ccsd_iterations_resumed = 0;
   double ccsd_residual = 0;  ///< The norm of the last step.
+  double ccsd_error = 0;     ///< An estimate of what further iterations would add to the total.
   double ccsd_seconds = 0;
   double ccsd_flop = 0;  ///< That one iteration executes.
   std::int64_t ccsd_pool_bytes = 0;

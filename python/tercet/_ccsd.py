@@ -113,10 +113,7 @@ class CCSD:
     def kernel(self, t1: Any = None, t2: Any = None) -> tuple[float | None, Any, Any]:
         """Starts from the amplitudes that are given, and returns `e_corr`, `t1` and `t2`."""
         ranks = self._ranks()
-        problem = self._prepare(ranks, self._options())
-        report = self._solve(_job.run, problem, (t1, t2), ranks, self._options())
-        if not report.complete and (report.interrupted or self.converged):
-            raise _job.stopped("the run", report)
+        self._run(self._prepare(ranks, self._options()), (t1, t2), ranks, self._options())
         return self.e_corr, self.t1, self.t2
 
     def ccsd_t(
@@ -193,6 +190,27 @@ class CCSD:
     def _start(self, problem: Problem, amplitudes: tuple[Any, Any]) -> Input:
         return problem.with_amplitudes(*amplitudes)
 
+    def _run(
+        self, problem: Problem, amplitudes: tuple[Any, Any], ranks: Ranks, options: Options
+    ) -> Report:
+        report = self._solve(_job.run, problem, amplitudes, ranks, options)
+        if not report.complete and (report.interrupted or self.converged):
+            raise _job.stopped("the run", report)
+        return report
+
+    def _finish_triples(self, t1: Any, t2: Any, ranks: Ranks, given: Options) -> Report | None:
+        """If those are asked for that a stop has cut short. Only their run knows its checkpoint."""
+        options = self._options() | given
+        if not (self._problem and self.converged and self.e_corr is None and self._is_own(t1, t2)):
+            return None
+        asked = self._asking() | {name: options.get(name) for name in ("method", "ct", "cells")}
+        if asked != self._asked:
+            return None
+        return self._run(self._problem, (self.t1, self.t2), ranks, options)
+
+    def _is_own(self, t1: Any, t2: Any) -> bool:
+        return (t1 is None or t1 is self.t1) and (t2 is None or t2 is self.t2)
+
     def _solve(
         self,
         run: Callable[..., Result],
@@ -215,7 +233,7 @@ class CCSD:
 
         hooks = dataclasses.replace(log.hooks(), on_plan=on_plan, on_end=solved.append)
         try:
-            result = run(source, options, self.comm, hooks, rooms)
+            result = run(source, options, ranks.comm, hooks, rooms)
         finally:
             if solved and keeps:
                 self._take(problem, rooms, solved[-1])
@@ -316,7 +334,7 @@ class CCSD:
             report.energy_mp2,
         )
         self.e_corr = None
-        if report.complete and report.energy_ccsd is not None:
+        if report.energy_ccsd is not None and (report.complete or not report.method):
             self.e_corr = report.energy_ccsd + (report.energy or 0)
 
     def _options_of_triples(self, given: Options) -> Options:
@@ -348,7 +366,7 @@ class CCSD:
 
     def _with_amplitudes(self, t1: Any, t2: Any, ranks: Ranks, needs_lambda: bool) -> Input:
         """For the triples."""
-        is_own = (t1 is None or t1 is self.t1) and (t2 is None or t2 is self.t2)
+        is_own = self._is_own(t1, t2)
         has_doubles = not (t2 is None or t2 is self.t2)
         problem = self._problem if has_doubles and self._problem else self._solved("are no triples")
         source = problem.with_amplitudes(
@@ -368,6 +386,7 @@ class CCSD:
             record = record._replace(
                 ccsd_energy=(self.report.energy_ccsd or 0) * self.report.cells,
                 ccsd_tolerance=SAME_ENERGY + self.report.ccsd_residual,
+                ccsd_error=self.report.ccsd_error * self.report.cells,
                 t1_diagnostic=self.report.t1_diagnostic,
             )
         return dataclasses.replace(source, record=record)

@@ -83,6 +83,18 @@ def gather(
     return prepare(calculation, ranks, rotates, options)
 
 
+def run_triples(
+    given: tuple[Any, Any, Any, Any], ranks: Ranks, semicanonical: bool | None, options: Options
+) -> Report:
+    source = gather(given, ranks, semicanonical, options)
+    log = None if _psi4.is_wavefunction(given[0]) else Log(given[0], is_root=ranks.is_root)
+    hooks = log.hooks() if log else _job.Hooks()
+    report = _job.run(source, {**options, "method": source.record.method}, ranks.comm, hooks)
+    if log and report.complete:
+        log.result(report)
+    return report
+
+
 @overload
 def ccsd_t(
     mycc: Any,
@@ -138,15 +150,11 @@ def ccsd_t(
         options = mycc._options_of_triples(options)
     ranks = Ranks(comm, options.get("timeout"))
     return_report = is_on("return_report", return_report)
-    source = gather((mycc, t1, t2, eris), ranks, semicanonical, options)
-
-    log = None if _psi4.is_wavefunction(mycc) else Log(mycc, is_root=ranks.is_root)
-    hooks = log.hooks() if log else _job.Hooks()
-    report = _job.run(source, {**options, "method": source.record.method}, comm, hooks)
+    is_plain = isinstance(mycc, CCSD) and eris is None and semicanonical is None
+    report = mycc._finish_triples(t1, t2, ranks, options) if is_plain else None
+    report = report or run_triples((mycc, t1, t2, eris), ranks, semicanonical, options)
     if report.energy is None:
         raise _job.stopped("(T)", report)
-    if log:
-        log.result(report)
     return report if return_report else report.energy
 
 

@@ -22,6 +22,7 @@ class Record(NamedTuple):
     point_group: str | None = None
     fno_energy: float | None = None
     ccsd_tolerance: float | None = None
+    ccsd_error: float | None = None
     ccsd_has_fock_term: bool | None = None
     ccsd_energy: float | None = None
     scf_energy: float | None = None

@@ -117,6 +117,7 @@ class Report:
     ccsd_iterations: int
     ccsd_iterations_resumed: int
     ccsd_residual: float
+    ccsd_error: float
     ccsd_seconds: float
     ccsd_flop: float
     ccsd_pool_bytes: int

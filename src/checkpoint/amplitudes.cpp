@@ -16,10 +16,22 @@ constexpr Word version = 1;
 constexpr Word no_more_pieces = ~Word{0};
 constexpr Index largest_piece = Index{1} << 27;  // Elements. Those that tercet writes are far less.
 
+constexpr Word low_flag = 1;
+constexpr Word guess_flag = 2;
+
+/// Without the bits of the orbital energies, which another number of threads can change. The
+/// signature stands for them.
+Word digest_of_sizes(Subject subject) {
+  subject.job.orbital_fingerprint = 0;
+  return digest(subject);
+}
+
 void put_header(Writer& out, const Subject& subject, const State& state) {
   const Iteration& last = state.last;
-  for (const Word word : {magic, version, digest(subject), static_cast<Word>(last.number),
-                          Word{last.precision == Precision::mixed}}) {
+  const Word flags =
+      (last.precision == Precision::mixed ? low_flag : 0) | (state.has_guess ? guess_flag : 0);
+  for (const Word word :
+       {magic, version, digest_of_sizes(subject), static_cast<Word>(last.number), flags}) {
     out.put(word);
   }
   for (const double value : {last.energy, last.change, last.residual, state.shift})
@@ -39,13 +51,15 @@ State get_header(Reader& in, const Subject& subject) {
   const Word job = in.get();
   State state;
   state.last.number = bounded("iteration", in.get(), 0, Index{1} << 62);
-  state.last.precision = in.get() != 0 ? Precision::mixed : Precision::fp64;
+  const Word flags = in.get();
+  state.last.precision = (flags & low_flag) != 0 ? Precision::mixed : Precision::fp64;
+  state.has_guess = (flags & guess_flag) != 0;
   for (double* value : {&state.last.energy, &state.last.change, &state.last.residual, &state.shift})
     *value = in.get_real();
   for (double& value : state.signature) value = in.get_real();
   in.check_seal("header");
-  if (job == digest(subject)) return state;
-  throw InputError("is of another input: its sizes or its orbital energies differ");
+  if (job == digest_of_sizes(subject)) return state;
+  throw InputError("is of another input: its sizes differ");
 }
 
 /// Some amplitudes: the tensor, the four lengths and the four lists of orbitals; then the values.

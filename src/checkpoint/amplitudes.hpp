@@ -18,7 +18,8 @@ class AmplitudeCheckpointer {
   using Visit = std::function<void(const Slab&)>;
   struct State {
     Iteration last;
-    double shift = 0;  ///< The level shift that the job has come to.
+    double shift = 0;        ///< The level shift that the job has come to.
+    bool has_guess = false;  ///< It began with a caller's amplitudes.
     /// Numbers that the same input and amplitudes give again, up to rounding.
     std::array<double, 8> signature{};
   };
@@ -27,6 +28,7 @@ class AmplitudeCheckpointer {
   AmplitudeCheckpointer(const Options& options, const checkpoint::Subject& subject,
                         const Communicator& comm, const checkpoint::Warn& warn);
 
+  [[nodiscard]] bool has_saved() const { return saved_.has_value(); }
   /// Shows the saved amplitudes to all ranks, if there are any. Collective, and once.
   std::optional<State> restore(const Sizes& sizes, const Visit& take);
   /// Throws InputError about the file that was read, from a phrase such as "is damaged".

@@ -113,7 +113,7 @@ std::shared_ptr<Source> CcsdStep::solve(Report& report) {
   report.interrupted = !report.ccsd_converged && supervisor.is_stopped();
   if (report.ccsd_converged) findings_.energy_ccsd = last.energy;
   if (report.ccsd_converged) enter_shares(report.fragment_ccsd, report.fragment_ccsd_os);
-  findings_.ccsd_error = iterations_.error();
+  report.ccsd_error = findings_.ccsd_error = iterations_.error();
   findings_.t1_diagnostic = ccsd.t1_diagnostic();
   findings_.is_physical = source.is_physical();
   findings_.is_hartree_fock = checks::is_hartree_fock(input_.orbitals);
@@ -123,10 +123,9 @@ std::shared_ptr<Source> CcsdStep::solve(Report& report) {
   return report.ccsd_converged ? results : nullptr;
 }
 
-Options CcsdStep::options_for_triples(double error) const {
+Options CcsdStep::options_for_triples() const {
   Options rest = options;
   rest.symmetry = indices()->has_labels();
-  rest.tolerance -= std::min(error, options.tolerance / 2);
   // A checkpoint has the tasks' energies, but not their derivatives.
   if (options.derivatives) rest.checkpoint = false;
   return rest;

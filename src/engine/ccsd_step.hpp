@@ -17,8 +17,8 @@ class CcsdStep : private Setting {
   /// with the amplitudes if they have converged.
   std::shared_ptr<Source> solve(Report& report);
 
-  /// With the labels that CCSD used, and the tolerance that the amplitudes' error leaves.
-  [[nodiscard]] Options options_for_triples(double error) const;
+  /// With the labels that CCSD used.
+  [[nodiscard]] Options options_for_triples() const;
   [[nodiscard]] const checks::Findings& findings() const { return findings_; }
   [[nodiscard]] const AmplitudeCheckpointer& checkpointer() const {
     return iterations_.checkpointer();

@@ -1,5 +1,7 @@
 #include "engine/engine.hpp"
 
+#include <algorithm>
+
 #include "engine/ccsd_step.hpp"
 #include "engine/lambda_step.hpp"
 #include "engine/methods.hpp"
@@ -69,6 +71,12 @@ void retire(Run& run, const Report& report, const std::function<void()>& hand_ov
   run.checkpointer().discard();
 }
 
+/// With the tolerance that the amplitudes' error leaves to the triples.
+Options after_ccsd(Options options, const Calculation& calculation) {
+  options.tolerance -= std::min(calculation.ccsd_error.value_or(0), options.tolerance / 2);
+  return options;
+}
+
 /// From amplitudes to the end of the run.
 void run_triples(const Setting& setting, const std::vector<Recipe>& recipes, Report& report,
                  const std::function<void()>& hand_over) {
@@ -94,6 +102,7 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
   checks::Findings findings = ccsd.findings();
   Calculation calculation = setting.calculation;
   calculation.energy_ccsd = calculation.t1_diagnostic = std::nullopt;  // Of other amplitudes.
+  calculation.ccsd_error = report.ccsd_error;
   enter_findings(findings, calculation, report);
   report.checkpoint_path = ccsd.checkpointer().path();
   if (!solved) return hand_over();
@@ -116,9 +125,9 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
   if (lambda && !is_lambda_last) {
     amplitudes = lambda->solve(report);
     if (!amplitudes) return hand_over();
-    findings.ccsd_error = std::max(findings.ccsd_error, lambda->error());
+    calculation.ccsd_error = findings.ccsd_error = std::max(report.ccsd_error, lambda->error());
   }
-  const Options options = ccsd.options_for_triples(findings.ccsd_error);
+  const Options options = after_ccsd(ccsd.options_for_triples(), calculation);
   if (!options.triples) {
     enter_result({}, options, calculation, findings, report);
     return hand_over();  // The checkpoints stay, since triples may be wanted of them later.
@@ -193,6 +202,7 @@ Report run(Source& source, const Options& given, Communicator& comm, const Obser
     hand_over();
     return report;
   }
+  if (!options.solve_ccsd) options = after_ccsd(options, calculation);
   (options.solve_ccsd ? run_from_vertex : run_triples)(
       {source, options, calculation, comm, supervisor, context, experiment}, recipes, report,
       hand_over);

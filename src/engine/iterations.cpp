@@ -10,6 +10,7 @@ namespace tercet {
 namespace {
 
 constexpr Index usual_cycles = 100;
+constexpr double same_start = 1e-4;  // Hartree. Looser limits leave less, and another root more.
 
 checkpoint::Subject subject_of(const Source& source, const checks::OrbitalInput& input,
                                bool is_lambda) {
@@ -32,7 +33,7 @@ std::shared_ptr<Source> Iterations::run(solver::FixedPoint& solver) {
   start(solver, steering);
   resumed_ = saved_number_ = last_.number;
   iterate(solver, steering);
-  if (last_.number > saved_number_) save(solver, steering.shift);
+  if (last_.number > saved_number_) save(solver, steering);
   has_converged_ = steering.has_converged(last_);
   error_ = steering.error(last_);
   if (!has_converged_ && !supervisor.is_stopped()) warn_unconverged(steering.shift);
@@ -48,6 +49,11 @@ bool Iterations::should_stop() {
 
 void Iterations::start(solver::FixedPoint& solver, solver::Steering& steering) {
   solver.set_shift(steering.shift);
+  std::optional<double> of_guess;
+  if (checkpointer_.has_saved() && solver.has_guess() && !is_lambda_) {
+    solver.take_guess();
+    of_guess = solver.signature();
+  }
   const auto saved = checkpointer_.restore(source.sizes(), [&](const Slab& x) { solver.take(x); });
   if (!saved) return solver.take_guess();
   const auto is_close = [](double x, double y) {
@@ -55,10 +61,15 @@ void Iterations::start(solver::FixedPoint& solver, solver::Steering& steering) {
   };
   if (!std::ranges::equal(state_of(solver).signature, saved->signature, is_close)) {
     if (is_lambda_) return;  // It is of other t. Linear equations lose nothing by any start.
-    checkpointer_.refuse(
-        "is of another input: the orbital energies agree, but the vertex or the Fock matrix "
-        "differs");
+    checkpointer_.refuse("is of another input: the vertex or the Fock matrix differs");
   }
+  // A job that is started again gives its first guess again, so the checkpoint must win.
+  if (of_guess && !(std::abs(*of_guess - saved->signature.back()) <= same_start)) {
+    supervisor.warn(checkpoint::about(
+        checkpointer_.path(),
+        "takes the place of the amplitudes that were given; remove it to start from those"));
+  }
+  steering.has_guess = saved->has_guess;
   last_ = saved->last;
   last_.energy /= cells_;
   last_.change /= cells_;
@@ -99,7 +110,7 @@ void Iterations::iterate(solver::FixedPoint& solver, solver::Steering& steering)
     const Turn turn = steering.has_converged(last_) ? Turn::go_on : steering.after(last_, norm);
     if (turn != Turn::go_on) solver.set_shift(steering.shift);
     if (turn == Turn::start_anew) solver.start_at_first_order();
-    if (supervisor.vote({.save = checkpointer_.due()}, name_).save) save(solver, steering.shift);
+    if (supervisor.vote({.save = checkpointer_.due()}, name_).save) save(solver, steering);
   }
 }
 
@@ -112,10 +123,11 @@ AmplitudeCheckpointer::State Iterations::state_of(solver::FixedPoint& solver) co
   return state;
 }
 
-void Iterations::save(solver::FixedPoint& solver, double shift) {
+void Iterations::save(solver::FixedPoint& solver, const solver::Steering& steering) {
   if (!checkpointer_.is_enabled()) return;
   AmplitudeCheckpointer::State state = state_of(solver);
-  state.shift = shift;
+  state.shift = steering.shift;
+  state.has_guess = steering.has_guess;
   checkpointer_.save(state, [&](const auto& visit) { solver.results()->show(visit); });
   saved_number_ = last_.number;
 }

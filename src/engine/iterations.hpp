@@ -34,7 +34,7 @@ class Iterations : private Setting {
   void refuse_saved_triples() const;
   void iterate(solver::FixedPoint& solver, solver::Steering& steering);
   [[nodiscard]] AmplitudeCheckpointer::State state_of(solver::FixedPoint& solver) const;
-  void save(solver::FixedPoint& solver, double shift);
+  void save(solver::FixedPoint& solver, const solver::Steering& steering);
   void warn_unconverged(double shift);
 
   const bool is_lambda_;

@@ -148,10 +148,13 @@ Calculation calculation_for(const Options& options, Calculation calculation) {
   if (options.solve_ccsd && std::erase_if(calculation.warnings, doubts_amplitudes) > 0)
     calculation.energy_ccsd.reset();
   if (calculation.cells.value_or(1) < 1) throw InputError("the input records no cells");
+  if (calculation.ccsd_error.value_or(0) < 0)
+    throw InputError("the input records a negative ccsdError");
   if (!options.cells) return calculation;
   const double share = real(calculation.cells.value_or(*options.cells)) / real(*options.cells);
-  for (std::optional<double>* energy : {&calculation.energy_scf, &calculation.energy_ccsd,
-                                        &calculation.ccsd_tolerance, &calculation.energy_fno}) {
+  for (std::optional<double>* energy :
+       {&calculation.energy_scf, &calculation.energy_ccsd, &calculation.ccsd_tolerance,
+        &calculation.ccsd_error, &calculation.energy_fno}) {
     if (*energy) **energy *= share;
   }
   calculation.cells = options.cells;

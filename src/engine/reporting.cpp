@@ -147,7 +147,7 @@ void enter_result(Estimate result, const Options& options, const Calculation& ca
   if (Corrections::of(options).ct) report.energy_ct = result.energy.ct;
   if (options.bracket_t) report.energy_bracket_t = result.energy.bracket_t;
   if (options.precision == Precision::mixed)
-    report.error_estimate = findings.ccsd_error + result.error / cells;
+    report.error_estimate = calculation.ccsd_error.value_or(0) + result.error / cells;
   const auto ccsd = calculation.energy_ccsd ? calculation.energy_ccsd : report.energy_ccsd;
   if (!report.energy_scf || !ccsd || method_of(options).projects) return;
   report.energy_total = *report.energy_scf + *ccsd + report.energy_fno.value_or(0) + energy;

@@ -31,6 +31,7 @@ constexpr auto record_specs = std::to_array<RecordSpec>({
     {"pointGroup", &Calculation::point_group},
     {"fnoEnergy", &Calculation::energy_fno},
     {"ccsdTolerance", &Calculation::ccsd_tolerance},
+    {"ccsdError", &Calculation::ccsd_error},
     {"ccsdHasFockTerm", &Calculation::ccsd_has_fock_term},
     {"ccsdEnergy", &Calculation::energy_ccsd},
     {"scfEnergy", &Calculation::energy_scf},

@@ -96,6 +96,7 @@ constexpr auto result_table = std::to_array<ResultSpec>({
     {FIELD(ccsd_iterations), measured},
     {FIELD(ccsd_iterations_resumed), measured},
     {FIELD(ccsd_residual), measured},
+    {FIELD(ccsd_error), measured},
     {FIELD(ccsd_seconds), measured},
     {FIELD(ccsd_flop), planned},
     {FIELD(ccsd_pool_bytes), planned},

@@ -16,13 +16,13 @@ class Steering {
  public:
   enum class Turn { go_on, shift, start_anew };
 
-  /// `gap` is the least of the Fock matrix. `has_guess` if the start is a caller's amplitudes.
+  /// `gap` is the least of the Fock matrix.
   /// Linear equations, as Λ's are, run in FP64, and DIIS cannot go astray in them.
   Steering(const Options& options, double gap, bool has_guess, bool is_linear)
       : is_low(is_mixed(options) && !is_linear),
         shift(std::max(options.level_shift.value_or(0), least_gap - gap)),
+        has_guess(has_guess),
         gap_(gap),
-        has_guess_(has_guess),
         is_linear_(is_linear),
         error_limit_(is_mixed(options) ? options.tolerance / 2 : none),
         energy_limit_(options.conv_tol.value_or(is_mixed(options) ? error_limit_ : 1e-7)),
@@ -30,6 +30,7 @@ class Steering {
 
   bool is_low;
   double shift;
+  bool has_guess;  ///< The start was a caller's amplitudes.
   double longest_step = none;
 
   /// At most what a step would have been without the shift, which must not loosen the limit.
@@ -75,7 +76,7 @@ class Steering {
     constexpr double slow = 0.42;  // The mean ratio of a residual to the one before.
     constexpr double narrow_gap = 0.4;
     // From a guess, the count of iterations says nothing of their pace.
-    const bool is_slow = has_guess_ || last.residual > std::pow(slow, last.number);
+    const bool is_slow = has_guess || last.residual > std::pow(slow, last.number);
     return 0.2 * (is_slow ? 3 : 1) * (gap_ < narrow_gap ? 3 : 1) * last.residual;
   }
   [[nodiscard]] bool is_small(const Iteration& last) const {
@@ -89,7 +90,6 @@ class Steering {
   }
 
   double gap_;
-  bool has_guess_;
   bool is_linear_;
   double error_limit_;  ///< CCSD's share of the tolerance of mixed precision.
   double energy_limit_;

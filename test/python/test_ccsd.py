@@ -307,6 +307,49 @@ def test_a_checkpoint_takes_a_new_object_on(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    "name, settings",
+    [
+        ("fitted, c2v", {}),
+        ("rohf", {}),
+        ("rhf", {"method": "lambda"}),
+        ("rhf", {"method": "ct", "precision": "mixed"}),
+    ],
+)
+def test_triples_that_were_stopped_go_on_from_their_checkpoint_by_either_call(
+    name, settings, tmp_path
+):
+    mf, theirs = solved(name)
+    job = functools.partial(tercet.CCSD, mf, theirs.frozen, triples=True, tile=2, **settings)
+    expected = job(backend=BACKEND).run().e_tot
+    for go_on in tercet.CCSD.ccsd_t, lambda x: x.kernel(x.t1, x.t2):
+        mycc = job(backend=BACKEND, checkpoint_path=tmp_path / "job", max_tasks=3)
+        with pytest.raises(tercet.Error, match="resumes from"):
+            mycc.run()
+        go_on(mycc.set(max_tasks=None))
+        assert mycc.e_tot == pytest.approx(expected, abs=1e-7)
+        assert mycc.report.tasks_resumed == 3 and not list(tmp_path.iterdir())
+
+
+def test_a_checkpoint_outlasts_rounding_and_says_when_it_replaces_a_start(tmp_path):
+    mf = scf.RHF(molecule("H 0 0 0; H 0 0 3", "sto-3g")).run()
+    ground = tercet.CCSD(mf).run()
+    job = functools.partial(tercet.CCSD, mf, checkpoint_path=tmp_path / "job")
+    excited = job().run(ground.t1, -1 / ground.t2).e_corr
+    assert excited > 0 > ground.e_corr
+    with pytest.warns(RuntimeWarning, match="takes the place of the amplitudes"):
+        assert job().run(ground.t1, ground.t2).e_corr == excited
+    assert job(mo_coeff=mf.mo_coeff * (1 + 1e-14)).run().e_corr == excited
+
+
+def test_later_triples_count_in_the_error_of_a_mixed_ccsd():
+    mf = solved("rhf")[0]
+    exact = ours("rhf", triples=True).run().e_tot
+    mycc = tercet.CCSD(mf, precision="mixed", tolerance=1e-4).run()
+    report = tercet.ccsd_t(mycc, return_report=True)
+    assert 1e-8 < abs(report.energy_total - exact) <= report.error_estimate <= 1e-4
+
+
 def test_the_logger_gets_each_cycle_and_the_energies():
     mycc = ours("rhf", triples=True, verbose=4, stdout=io.StringIO()).run()
     log = mycc.stdout.getvalue()

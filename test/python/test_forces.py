@@ -154,6 +154,11 @@ def test_an_interrupt_keeps_the_energy_and_gives_no_gradient():
     assert gradients.de is None and mycc.set(verbose=0).e_tot == energy
     assert distance(gradients.kernel(), gradient_of_water()) < PROMISE
 
+    fresh = ours().set(triples=False, verbose=4, stdout=Interrupting())
+    with pytest.raises(KeyboardInterrupt):
+        fresh.nuc_grad_method().set(verbose=0).kernel()
+    assert fresh.e_corr == pytest.approx(mycc.report.energy_ccsd, abs=PROMISE)
+
 
 @pytest.mark.parametrize("atom, spin", [(METHANE, 0), (AMINO, 1)])
 def test_a_scanner_starts_from_the_last_amplitudes_whatever_the_orbitals_do(atom, spin):
