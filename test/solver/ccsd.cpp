@@ -23,6 +23,13 @@ const std::map<std::string, SyntheticInput> small_inputs{
     {"spin orbitals", {.no = 4, .nv = 6, .naux = 6, .is_complex = true, .spin_orbitals = true}},
 };
 
+const std::vector<SyntheticInput> tiled_inputs{
+    {.no = 9, .nv = 14, .naux = 30},
+    {.no = 4, .nv = 10, .naux = 12, .is_complex = true, .group = {3}},
+    {.no = 3, .nv = 9, .naux = 20, .unpaired = 2, .group = {2}},
+    {.no = 5, .nv = 9, .naux = 10, .spin_orbitals = true},
+};
+
 Options solving(Options options, bool triples = false) {
   options.solve_ccsd = true;
   options.triples = triples;
@@ -50,11 +57,7 @@ void check_definition(const Options& options) {
 }
 
 void check_triples_after_ccsd(const Options& options) {
-  for (const SyntheticInput& input :
-       {SyntheticInput{.no = 9, .nv = 14, .naux = 30},
-        {.no = 4, .nv = 10, .naux = 12, .is_complex = true, .group = {3}},
-        {.no = 3, .nv = 9, .naux = 20, .unpaired = 2, .group = {2}},
-        {.no = 5, .nv = 9, .naux = 10, .spin_orbitals = true}}) {
+  for (const SyntheticInput& input : tiled_inputs) {
     Problem problem(input);
     Options plain = options;
     Options both = solving(options, true);
@@ -85,10 +88,28 @@ TERCET_BACKEND_CASE(the_triples_take_the_amplitudes_where_they_lie) {
   check_triples_after_ccsd(options);
 }
 
-BOOST_AUTO_TEST_CASE(ccsd_and_its_triples_run_over_nccl_on_a_gpu) {
-  if (const auto options = test::on_gpu(TransportChoice::nccl)) {
-    check_definition(*options);
-    check_triples_after_ccsd(*options);
+// Ranks that share a card take 0.3 s for any iteration over NCCL, so this starts at the solution.
+// test_ccsd.py goes the whole way.
+BOOST_AUTO_TEST_CASE(the_cpus_solution_is_one_over_nccl_on_a_gpu) {
+  const auto options = test::on_gpu(TransportChoice::nccl);
+  if (!options) return;
+  std::vector<SyntheticInput> inputs = tiled_inputs;
+  for (const auto& [name, input] : small_inputs) inputs.push_back(input);
+  for (const SyntheticInput& input : inputs) {
+    Problem problem(input);
+    const auto run_with = [&](Options both) {
+      both = solving(both, true);
+      both.ct = problem.sizes().reference == Reference::restricted;
+      return run_on_all(problem, both);
+    };
+    const Report expected = run_with(test::on_cpu());
+    problem.offers_amplitudes = true;
+    const Report found = run_with(*options);
+    BOOST_TEST_REQUIRE((found.complete && found.ccsd_iterations <= 2));
+    // The last steps, of 1e-11.
+    BOOST_TEST(std::abs(found.energy_ccsd.value() - expected.energy_ccsd.value()) < 1e-11);
+    BOOST_TEST(std::abs(found.energy_t.value() - expected.energy_t.value()) < 1e-11);
+    BOOST_TEST(std::abs(found.energy_ct.value_or(0) - expected.energy_ct.value_or(0)) < 1e-11);
   }
 }
 
