@@ -8,6 +8,9 @@ namespace tercet {
 constexpr int cpu_granule = 4;
 constexpr int gpu_granule = 8;
 constexpr int gpu_lanes = 4;
+/// For each stream, as cuBLAS advises on Hopper. With half of it, shallow GEMMs get older kernels,
+/// which took 1.5 times as long on an H200.
+constexpr Index cublas_bytes = 32 * MiB;
 
 constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
   constexpr double by_blas = 24;  // It also repacks its operands.
@@ -42,8 +45,9 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
   return {.exact = {gpu_granule, false, sizeof(double), depth_multiple},
           .low = {gpu_granule, false, 2, depth_multiple},
           .lanes = gpu_lanes,
-          .lane_elements = 32 * MiB,    // On an H100, lanes slowed tasks of seven times that.
-          .workspace_bytes = 65 * MiB,  // 16 for cuBLAS on each stream.
+          .lane_elements = 32 * MiB,  // On an H100, lanes slowed tasks of seven times that.
+          .workspace_bytes = 2 * MiB + 2 * cublas_bytes,  // A lone lane has two streams.
+          .lane_bytes = cublas_bytes,
           .spare_bytes = MiB,
           .panel_bytes = 6 * GiB,
           .holds_both_precisions = true,

@@ -49,6 +49,7 @@ struct Profile {
   int lanes = 1;
   Index lane_elements = 0;
   Index workspace_bytes = 0;  ///< In the pool, for the back end.
+  Index lane_bytes = 0;       ///< More of that, for each further lane.
   Index spare_bytes = 0;      ///< In the pool, for the transport's sums.
   Index panel_bytes = 0;      ///< The matrices of a contraction gain nothing from more.
   /// Its loop is so fast that a second load would show, and two pools are worth their memory.

@@ -83,7 +83,8 @@ class Draft {
         plan_.layout.bands == 1 &&
         products / plan_.layout.packing.element_bytes <= real(device.lane_elements);
     if (!has_small_tasks || !plan_.holds_everything()) return;
-    const double fitting = 1 + room / (products + aligned(plan_.layout.kept_bytes()));
+    const double fitting =
+        1 + room / (products + aligned(plan_.layout.kept_bytes()) + real(device.lane_bytes));
     plan_.lanes = static_cast<int>(std::min({fitting, real(plan_.batch), real(device.lanes)}));
   }
 
@@ -125,7 +126,7 @@ class Draft {
     visit(plan_.products, aligned(layout.product_bytes()), device.workers * plan_.lanes);
     visit(plan_.kept, aligned(layout.kept_bytes()), device.workers * plan_.lanes);
     visit(plan_.orbitals, aligned(real(layout.table_bytes())), 1);
-    visit(plan_.workspace, real(device.workspace_bytes), 1);
+    visit(plan_.workspace, real(device.workspace_bytes + (plan_.lanes - 1) * device.lane_bytes), 1);
     visit(plan_.spare, real(device.spare_bytes), 1);
     if (!method.has_adjoint) return;
     visit(plan_.adjoint_products, aligned(layout.product_bytes()), 1);

@@ -16,6 +16,7 @@ namespace {
 constexpr Index energies_bytes = Plan::energy_capacity * sizeof(Energy);
 constexpr Index own_bytes =
     energies_bytes + round_up(2 * sizeof(PartialSums) * gpu_lanes, pool_alignment);
+static_assert(own_bytes + 2 * cublas_bytes <= gpu_profile().workspace_bytes);
 
 std::vector<Stream> make_streams(int count) {
   std::vector<Stream> streams(count);
@@ -113,11 +114,6 @@ class CudaBackend final : public Backend {
         std::this_thread::yield();
       }
     }
-  }
-
-  [[nodiscard]] std::span<std::byte> workspace() const {
-    return {at<std::byte>(plan_.workspace.offset + own_bytes),
-            static_cast<std::size_t>(plan_.workspace.bytes - own_bytes)};
   }
 
   /// CUDA loads a kernel at its first launch, which can deadlock beside a waiting NCCL kernel. So
@@ -248,7 +244,8 @@ class CudaBackend final : public Backend {
   /// Tasks take them in turn, so that one fills the GPU while another's kernels start and end.
   std::vector<Stream> lanes_ = make_streams(plan_.lanes);
   int lane_ = 0;
-  Multiplier multiplier_{std::is_same_v<Element, double>, lanes_, workspace()};
+  Multiplier multiplier_{std::is_same_v<Element, double>, lanes_,
+                         at<std::byte>(plan_.workspace.offset + own_bytes)};
   Cublas cublas_;  ///< For the vertex.
   int multiprocessors_ = device_attribute(cudaDevAttrMultiProcessorCount);
   Scales scales_;

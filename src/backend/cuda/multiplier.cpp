@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 
-#include "backend/profiles.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cuda {
@@ -21,11 +20,8 @@ std::uint32_t preferred_tile(bool is_exact, Index depth) {
 
 }  // namespace
 
-Multiplier::Multiplier(bool is_exact, std::span<const Stream> lanes, std::span<std::byte> workspace)
-    : is_exact_(is_exact),
-      lanes_(lanes),
-      workspace_(workspace.data()),
-      workspace_per_stream_(workspace.size() / gpu_lanes / 256 * 256) {
+Multiplier::Multiplier(bool is_exact, std::span<const Stream> lanes, std::byte* workspace)
+    : is_exact_(is_exact), lanes_(lanes), workspace_(workspace) {
   if (lanes.size() == 1) second_stream_ = make_stream();
   cublasLtHandle_t handle = nullptr;
   check(library().cublasLtCreate(&handle));
@@ -55,7 +51,7 @@ cublasLtMatmulAlgo_t Multiplier::choose_kernel(const Shape& shape, Index depth) 
   const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t name, auto value) {
     check(library().cublasLtMatmulPreferenceSetAttribute(preferences, name, &value, sizeof value));
   };
-  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_per_stream_});
+  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{cublas_bytes});
   // Other schemes add partial sums in FP16, or in an order that varies.
   prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
          std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
@@ -112,7 +108,7 @@ void Multiplier::multiply(std::span<const Gemm> gemms, double factor, std::byte*
                                      shape.right.get(), pool + gemm.left, shape.left.get(), &beta,
                                      products + gemm.product, shape.product.get(),
                                      products + gemm.product, shape.product.get(), &shape.kernel,
-                                     workspace(is_second ? 1 : lane).data(), workspace_per_stream_,
+                                     workspace(is_second ? 1 : lane).data(), cublas_bytes,
                                      is_second ? second_stream_.get() : own));
     };
     if (is_exact_) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/cuda/cublas.hpp"
+#include "backend/profiles.hpp"
 #include "backend/task_work.hpp"
 
 namespace tercet::cuda {
@@ -12,15 +13,16 @@ namespace tercet::cuda {
 /// Runs the GEMMs of tasks through cuBLASLt.
 class Multiplier {
  public:
-  /// FP64, or else FP16 with sums in FP32. `lanes` must outlive it.
-  Multiplier(bool is_exact, std::span<const Stream> lanes, std::span<std::byte> workspace);
+  /// FP64, or else FP16 with sums in FP32. `lanes` must outlive it. The workspace has
+  /// `cublas_bytes` for each lane, and for at least two.
+  Multiplier(bool is_exact, std::span<const Stream> lanes, std::byte* workspace);
 
   /// Ordered with the rest of the lane's work. The first GEMM of each shape chooses its kernel.
   void multiply(std::span<const Gemm> gemms, double factor, std::byte* pool, std::byte* products,
                 std::size_t lane);
   /// A lane's part, which other work on that lane may use too.
   [[nodiscard]] std::span<std::byte> workspace(std::size_t lane) const {
-    return {workspace_ + lane * workspace_per_stream_, workspace_per_stream_};
+    return {workspace_ + lane * cublas_bytes, cublas_bytes};
   }
   /// Whether a GEMM of this shape has run, or needs no kernel of cuBLAS's.
   [[nodiscard]] bool knows(const Gemm& gemm) const {
@@ -49,7 +51,6 @@ class Multiplier {
   Stream second_stream_;
   Event event_ = make_event();
   std::byte* workspace_;
-  std::size_t workspace_per_stream_;
   CublasOwner<cublasLtHandle_t, &CublasLibrary::cublasLtDestroy> handle_;
   CublasOwner<cublasLtMatmulDesc_t, &CublasLibrary::cublasLtMatmulDescDestroy> operation_;
   std::map<std::array<Index, 3>, Shape> shapes_;  ///< By rows, columns and depth.
