@@ -46,6 +46,7 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
           .low = {gpu_granule, false, 2, depth_multiple},
           .lanes = gpu_lanes,
           .lane_elements = 32 * MiB,  // On an H100, lanes slowed tasks of seven times that.
+          .lane_flop = 2e10,  // Beyond it, a larger tile without lanes was faster on an H200.
           .workspace_bytes = 2 * MiB + 2 * cublas_bytes,  // A lone lane has two streams.
           .lane_bytes = cublas_bytes,
           .spare_bytes = MiB,

@@ -42,12 +42,11 @@ struct Packing {
 /// What a device tells the planner of itself. The rates are rough, and only rank plans.
 struct Profile {
   Packing exact;
-  Packing low;      ///< In the low precision of a mixed run.
-  int workers = 1;  ///< The tasks that it runs at once, each with products of its own.
-  /// A worker may keep so many tasks under way, if the products of each have no more elements than
-  /// this.
-  int lanes = 1;
-  Index lane_elements = 0;
+  Packing low;                ///< In the low precision of a mixed run.
+  int workers = 1;            ///< The tasks that it runs at once, each with products of its own.
+  int lanes = 1;              ///< A worker may keep so many tasks under way,
+  Index lane_elements = 0;    ///< if the products of each have no more elements than this,
+  double lane_flop = 0;       ///< and take no more work.
   Index workspace_bytes = 0;  ///< In the pool, for the back end.
   Index lane_bytes = 0;       ///< More of that, for each further lane.
   Index spare_bytes = 0;      ///< In the pool, for the transport's sums.

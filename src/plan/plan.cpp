@@ -80,7 +80,7 @@ class Draft {
     const Profile& device = plan_.machine.profile;
     const double products = aligned(plan_.layout.product_bytes());
     const bool has_small_tasks =
-        plan_.layout.bands == 1 &&
+        plan_.layout.bands == 1 && plan_.layout.usual_flop() <= device.lane_flop &&
         products / plan_.layout.packing.element_bytes <= real(device.lane_elements);
     if (!has_small_tasks || !plan_.holds_everything()) return;
     const double fitting =

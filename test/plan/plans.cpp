@@ -297,6 +297,16 @@ BOOST_AUTO_TEST_CASE(a_fragment_gets_mixed_precision_in_lanes_that_take_only_spa
   const Plan tight = fit(plan.layout, gpus(1, plan.pool_bytes - plan.products.bytes / 2)).value();
   BOOST_TEST(tight.lanes == gpu_lanes - 1);
   BOOST_TEST(tight.reach == plan.reach);
+  BOOST_TEST(plan.workspace.bytes > gpu_lanes * cublas_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(tasks_with_as_few_products_but_deep_gemms_take_no_lanes) {
+  const auto lanes_at = [](Index nv) {
+    const auto methods = closed_shell(10, nv, {.naux = 1200});
+    return make_plans(methods, gpus(1), {.tile = 16, .mixed = true}).low.value().lanes;
+  };
+  BOOST_TEST(lanes_at(200) == gpu_lanes);
+  BOOST_TEST(lanes_at(500) == 1);
 }
 
 BOOST_AUTO_TEST_CASE(a_gpu_holds_both_precisions_where_they_fit_with_each_element_in_one_place) {
