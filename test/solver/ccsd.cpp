@@ -23,7 +23,7 @@ const std::map<std::string, SyntheticInput> small_inputs{
     {"spin orbitals", {.no = 4, .nv = 6, .naux = 6, .is_complex = true, .spin_orbitals = true}},
 };
 
-const std::vector<SyntheticInput> tiled_inputs{
+const std::vector<SyntheticInput> larger_inputs{
     {.no = 9, .nv = 14, .naux = 30},
     {.no = 4, .nv = 10, .naux = 12, .is_complex = true, .group = {3}},
     {.no = 3, .nv = 9, .naux = 20, .unpaired = 2, .group = {2}},
@@ -57,7 +57,7 @@ void check_definition(const Options& options) {
 }
 
 void check_triples_after_ccsd(const Options& options) {
-  for (const SyntheticInput& input : tiled_inputs) {
+  for (const SyntheticInput& input : larger_inputs) {
     Problem problem(input);
     Options plain = options;
     Options both = solving(options, true);
@@ -93,7 +93,7 @@ TERCET_BACKEND_CASE(the_triples_take_the_amplitudes_where_they_lie) {
 BOOST_AUTO_TEST_CASE(the_cpus_solution_is_one_over_nccl_on_a_gpu) {
   const auto options = test::on_gpu(TransportChoice::nccl);
   if (!options) return;
-  std::vector<SyntheticInput> inputs = tiled_inputs;
+  std::vector<SyntheticInput> inputs = larger_inputs;
   for (const auto& [name, input] : small_inputs) inputs.push_back(input);
   for (const SyntheticInput& input : inputs) {
     Problem problem(input);
