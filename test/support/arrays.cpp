@@ -25,7 +25,7 @@ Arrays::Arrays(Source& source) : sizes_(source.sizes()), is_physical_(source.is_
   for (const Tensor tensor : tensors_of(source)) {
     const TensorInfo info = source.find(tensor).value();
     const Box whole{{}, extents(tensor, sizes_)};
-    arrays_[tensor] = {info.is_complex, std::vector<Value>(whole.size())};
+    arrays_[tensor] = {info.is_complex, whole.extent, std::vector<Value>(whole.size())};
     const std::vector<Value> values =
         read_values(source, tensor, {{}, stored_extents(tensor, info, sizes_)});
     auto value = values.begin();
@@ -56,15 +56,17 @@ void Arrays::set_packed(bool packed) {
   }
 }
 
-Arrays::Value& Arrays::at(Tensor tensor, const Axes& indices) {
-  const Axes n = extents(tensor, sizes_);
+// Or the linker takes the map's functions from a test, where they are not optimised.
+[[gnu::flatten]] Arrays::Value& Arrays::at(Tensor tensor, const Axes& indices) {
+  Array& array = arrays_.at(tensor);
+  const Axes& n = array.extent;
   const Index offset = indices[0] + n[0] * (indices[1] + n[1] * (indices[2] + n[2] * indices[3]));
-  return arrays_.at(tensor).values.at(static_cast<std::size_t>(offset));
+  return array.values.at(static_cast<std::size_t>(offset));
 }
 
 void Arrays::assign(Tensor tensor, const std::function<Value(const Axes&)>& value) {
-  Array array;
-  for (const Axes& indices : indices_of({{}, extents(tensor, sizes_)}, false)) {
+  Array array{false, extents(tensor, sizes_), {}};
+  for (const Axes& indices : indices_of({{}, array.extent}, false)) {
     array.values.push_back(value(indices));
     array.is_complex = array.is_complex || array.values.back().imag() != 0;
   }
@@ -75,7 +77,7 @@ void Arrays::for_each(const std::function<void(Tensor, const Axes&, Value&)>& vi
   for (auto& [tensor, array] : arrays_) {
     if (is_about_labels(tensor)) continue;
     auto value = array.values.begin();
-    for (const Axes& indices : indices_of({{}, extents(tensor, sizes_)}, false))
+    for (const Axes& indices : indices_of({{}, array.extent}, false))
       visit(tensor, indices, *value++);
   }
 }

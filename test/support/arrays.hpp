@@ -56,6 +56,7 @@ class Arrays : public Source {
  private:
   struct Array {
     bool is_complex = false;
+    Axes extent{};  ///< Kept, since plain loops would spend most of their time on finding it.
     std::vector<Value> values;
   };
 
