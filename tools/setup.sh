@@ -121,6 +121,8 @@ configure_build() {
   # By a relative path, since make cannot take a space in the checkout's own.
   (cd "$build" && "$(realpath --relative-to=. "$root")/configure" --quiet "${flags[@]}" >&2)
   echo "${TERCET_CONFIGURE_FLAGS:-}" >"$stamp"
+  # While it is older than Automake's stamp, make starts the test programs last, the longest too.
+  touch "$build/config.h"
 }
 
 build_targets() { make --no-print-directory -C "$build" -j "$jobs" "$@" >&2; }
