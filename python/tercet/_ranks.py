@@ -93,8 +93,7 @@ class Ranks:
             return self.first_failure(cause and f"rank {self.comm.rank}: {cause}")
 
         with held.holding():
-            failure = (
-                vote() or vote()
-            )  # The second is for Ctrl-C during the long wait of the first.
+            # The first wait may be long, and the others must hear of a Ctrl-C during it.
+            failure = vote() or vote()
         if failure:
             raise InputError(failure)

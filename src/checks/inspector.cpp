@@ -167,14 +167,16 @@ Findings energies_of(Source& source, const OrbitalInput& input, bool from_vertex
   return findings;
 }
 
-void judge_record(const Calculation& recorded, Findings& findings, bool is_solved) {
+void judge_record(const Calculation& recorded, Findings& findings,
+                  std::optional<double> solver_error) {
   constexpr double rounding = 1e-7;  // Of a number that was copied from a log.
   constexpr double loose = 1e-5;     // What the other program's convergence may have left.
   if (!recorded.energy_ccsd || !findings.energy_ccsd) return;
   const double found =
       *findings.energy_ccsd - (recorded.ccsd_has_fock_term ? 0 : findings.energy_fock.value_or(0));
+  const bool is_solved = solver_error.has_value();
   const double limit =
-      is_solved ? loose + findings.ccsd_error : recorded.ccsd_tolerance.value_or(rounding);
+      is_solved ? loose + *solver_error : recorded.ccsd_tolerance.value_or(rounding);
   if (std::abs(*recorded.energy_ccsd - found) <= limit) return;
   if (recorded.ccsd_tolerance && !is_solved) {
     throw InputError(fmt::format(

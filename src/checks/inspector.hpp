@@ -16,7 +16,6 @@ struct Findings {
   std::optional<double> energy_mp2;
   std::optional<double> energy_fock;  ///< The Fock block's part of `energy_ccsd`.
   bool is_hartree_fock = true;        ///< That block is no more than an SCF leaves of zero.
-  double ccsd_error = 0;              ///< An estimate, if the run has solved CCSD.
   std::optional<double> t1_diagnostic;
   std::vector<std::string> warnings;
   /// Why the labels must not be used, as a sentence; empty if they may.
@@ -61,8 +60,10 @@ class Inspector {
 Findings energies_of(Source& source, const OrbitalInput& input, bool from_vertex);
 
 /// If the correlation energy is not the recorded one, throws InputError where the record gives a
-/// tolerance, and else adds a warning. An energy that the run has solved for only gets the warning.
-void judge_record(const Calculation& recorded, Findings& findings, bool is_solved = false);
+/// tolerance, and else adds a warning. An energy that the run has solved for, to within
+/// `solver_error`, only gets the warning.
+void judge_record(const Calculation& recorded, Findings& findings,
+                  std::optional<double> solver_error = {});
 
 /// A warning if the (T) energy is clearly positive.
 std::optional<std::string> judge_energy(double energy_t, const Findings& findings);

@@ -113,12 +113,12 @@ std::shared_ptr<Source> CcsdStep::solve(Report& report) {
   report.interrupted = !report.ccsd_converged && supervisor.is_stopped();
   if (report.ccsd_converged) findings_.energy_ccsd = last.energy;
   if (report.ccsd_converged) enter_shares(report.fragment_ccsd, report.fragment_ccsd_os);
-  report.ccsd_error = findings_.ccsd_error = iterations_.error();
+  report.ccsd_error = iterations_.error();
   findings_.t1_diagnostic = ccsd.t1_diagnostic();
   findings_.is_physical = source.is_physical();
   findings_.is_hartree_fock = checks::is_hartree_fock(input_.orbitals);
   report.ccsd_seconds = comm.reduced(Communicator::Op::max, clock.seconds(), what);
-  checks::judge_record(calculation, findings_, true);
+  checks::judge_record(calculation, findings_, report.ccsd_error);
   supervisor.doubt_input(std::exchange(findings_.warnings, {}));
   return report.ccsd_converged ? results : nullptr;
 }

@@ -99,7 +99,7 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
                      const std::function<void()>& hand_over) {
   CcsdStep ccsd(setting, recipes);
   const std::shared_ptr<Source> solved = ccsd.solve(report);
-  checks::Findings findings = ccsd.findings();
+  const checks::Findings& findings = ccsd.findings();
   Calculation calculation = setting.calculation;
   calculation.energy_ccsd = calculation.t1_diagnostic = std::nullopt;  // Of other amplitudes.
   calculation.ccsd_error = report.ccsd_error;
@@ -125,7 +125,7 @@ void run_from_vertex(const Setting& setting, const std::vector<Recipe>& recipes,
   if (lambda && !is_lambda_last) {
     amplitudes = lambda->solve(report);
     if (!amplitudes) return hand_over();
-    calculation.ccsd_error = findings.ccsd_error = std::max(report.ccsd_error, lambda->error());
+    calculation.ccsd_error = std::max(report.ccsd_error, lambda->error());
   }
   const Options options = after_ccsd(ccsd.options_for_triples(), calculation);
   if (!options.triples) {

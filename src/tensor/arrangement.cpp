@@ -123,6 +123,7 @@ Arrangement::Arrangement(const Program& program, const Machine& machine) {
   slots = {panels.offset + panels.bytes, least_slots + (copies - 1) * each};
   working.pool = slots.offset + slots.bytes;
 
+  if (machine.ranks == 1 || !fits) return;
   // A shorter message takes about as long: 10 µs at 25 GB/s. With few slots, most of a parcel would
   // be thrown out unused.
   const Index parcel_bytes = std::min(256 * KiB, slots.bytes / 32);

@@ -150,7 +150,7 @@ double Executor::dot(const BlockTensor& x, const BlockTensor& y) {
   for (const Owners::Entry& entry : arrangement_.place(x).owners->entries) {
     if (entry.rank != comm_.rank()) continue;
     stretches.insert({entry.weight, {entry.offset, 0}}).first->second[1] +=
-        x.shape().planes * x.shape().elements(entry.block);
+        x.shape().doubles(entry.block);
   }
   double sum = 0;
   for (const auto& [weight, stretch] : stretches) {

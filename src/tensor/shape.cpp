@@ -130,7 +130,7 @@ Owners::Owners(const Shape& shape, int ranks) {
     for (Entry& entry : entries) {
       if (entry.weight != weight) continue;
       entry.offset = ends[entry.rank];
-      ends[entry.rank] += shape.planes * shape.elements(entry.block);
+      ends[entry.rank] += shape.doubles(entry.block);
     }
   }
   share_bytes = std::ranges::max(ends) * Index{sizeof(double)};
@@ -141,7 +141,7 @@ void Owners::bundle(const Shape& shape, Index parcel_bytes) {
   for (Entry& entry : entries) in_shares.push_back(&entry);
   std::ranges::sort(in_shares, {}, [](const Entry* x) { return std::pair(x->rank, x->offset); });
   for (Entry* entry : in_shares) {
-    const Index bytes = shape.planes * shape.elements(entry->block) * Index{sizeof(double)};
+    const Index bytes = shape.doubles(entry->block) * Index{sizeof(double)};
     if (entry->offset == 0 || parcels.back().bytes + bytes > parcel_bytes)
       parcels.push_back({entry->offset, 0});
     parcels.back().bytes += bytes;

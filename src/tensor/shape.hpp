@@ -58,6 +58,7 @@ class Shape {
   [[nodiscard]] std::array<Index, 4> extents(const Block& block) const;
   /// Of one plane.
   [[nodiscard]] Index elements(const Block& block) const;
+  [[nodiscard]] Index doubles(const Block& block) const { return planes * elements(block); }
   [[nodiscard]] Index largest_block_bytes() const;
 
   /// The identity first.
