@@ -1,10 +1,9 @@
 #pragma once
 
-#include <utility>
-
 #include "backend/cell.hpp"
 #include "backend/line.hpp"
 #include "backend/orbitals.hpp"
+#include "base/unrolled.hpp"
 
 // The energy pass with its derivatives, for real input. docs/method.md has the equations.
 // Everything is constexpr, so that the same arithmetic compiles for the CPU and for the GPU.
@@ -20,7 +19,8 @@ struct AdjointPass {
   Form form;
   Cell cell;
   OrbitalTable table;
-  /// The derivative by these is written. All others are added to, as the energy is.
+  /// The derivative by these is written, maybe over them: no other item reads the same. All others
+  /// are added to, as the energy is.
   Differentiated products;
   Differentiated orbitals;
   std::array<Differentiated, 3> pairs;
@@ -34,14 +34,23 @@ struct AdjointPass {
 
 /// The working memory of a team that takes an item at a time: one thread of a CPU, or a block of a
 /// GPU. Its `size` members share each loop, a line of `Lanes` at a time and from their `first()`,
-/// and meet at `wait()`. Its `add` is safe from other teams, and `expect` tells it of a patch that
-/// it will read and of one that it will write.
+/// and meet at `wait()`. Its `add` takes a member's next lines and is safe from other teams, and
+/// `expect` tells it of a patch that it will read.
 template <Form F, class Team>
 class AdjointCube {
  public:
   constexpr void run(const AdjointPass& pass, Index item) {
     locate(pass, item);
-    run(pass, std::make_integer_sequence<int, rows>());
+    if constexpr (last_along == 2) gather<2>(pass);
+    gather<1>(pass);
+    gather<0>(pass);
+    for (int n = first_line(); n < points; n += step) differentiate(pass, n);
+    Team::wait();
+    if constexpr (last_along == 2) scatter<2>(pass);
+    scatter<1>(pass);
+    scatter<0>(pass);
+    unrolled<3>([&](int p) { add_to_pairs(pass, p); });
+    add_to_orbitals(pass);
   }
 
  private:
@@ -53,6 +62,8 @@ class AdjointCube {
   static constexpr int rows = order_count(F);
   /// A closed shell has a W for each row. The other form adds its rows up.
   static constexpr int orders = F == Form::closed_shell ? rows : 1;
+  /// The products' lines run along the virtuals up to this one.
+  static constexpr int last_along = F == Form::closed_shell ? 2 : 1;
   static constexpr int layers = 2;  // Of a pair slice: ⟨bc|jk⟩ for t1, and t2 for f.
   using Orders = std::array<Values, orders>;
 
@@ -64,9 +75,16 @@ class AdjointCube {
   using Cube = std::array<double, (side - 1) * (stride(0) + stride(1) + stride(2)) + 1>;
 
   static constexpr int first_line() { return Team::first() * Values::length; }
-  static constexpr Triple point_at(int n) { return {n % side, n / side % side, n / patch}; }
-  static constexpr int place(const Triple& x, int v = 0) {
-    return x[0] * stride(order(v, 0)) + x[1] * stride(order(v, 1)) + x[2] * stride(order(v, 2));
+  /// Counting fastest along virtual `q`.
+  static constexpr Triple point_at(int n, int q = 0) {
+    Triple x{};
+    x[q] = n % side;
+    x[second(q)] = n / side % side;
+    x[third(q)] = n / patch;
+    return x;
+  }
+  static constexpr int place(const Triple& x) {
+    return x[0] * stride(0) + x[1] * stride(1) + x[2] * stride(2);
   }
   /// The two virtuals beside `p`.
   static constexpr int second(int p) { return p == 0 ? 1 : 0; }
@@ -78,16 +96,6 @@ class AdjointCube {
     std::array<int, layers> coefficients;
     std::array<Index, layers> pair;
   };
-
-  template <int... Columns>
-  constexpr void run(const AdjointPass& pass, std::integer_sequence<int, Columns...> /*all*/) {
-    (gather<Columns>(pass), ...);
-    for (int n = first_line(); n < points; n += step) differentiate(pass, n);
-    Team::wait();
-    (scatter<Columns>(pass), ...);
-    add_to_pairs(pass);
-    add_to_orbitals(pass);
-  }
 
   constexpr void locate(const AdjointPass& pass, Index item) {
     const Cell& cell = pass.cell;
@@ -107,10 +115,8 @@ class AdjointCube {
       const int n = number / rows;
       const int p = number % rows;
       patches_[n][p] = cell.terms[n][p].first_patch(cube_, cell.steps<F>(ijk_, n));
-      for (int line = 0; line < points; line += patch) {
-        const Index at = in_product(cell, n, p, line);
-        Team::expect(pass.products.values + at, pass.products.derivative + at);
-      }
+      for (int x = 0; x < side; ++x)
+        Team::expect(pass.products.values + in_product(pass.cell, n, p, {x, 0, 0}));
       if (p >= 3) continue;
       const Triple at = singles_places(F, n, p);
       Singles& term = singles_[n][p];
@@ -125,29 +131,37 @@ class AdjointCube {
     Team::wait();
   }
 
-  /// Of the `number`th element of a term's patches, which has the virtuals (q,r,p) of its product.
-  [[nodiscard]] constexpr Index in_product(const Cell& cell, int n, int column, int number) const {
-    const std::uint32_t p = number / patch;
-    return Index{patches_[n][column] + p * cell.terms[n][column].stride} * patch + number % patch;
-  }
-  static constexpr int in_cube(int column, int number) {
-    const Triple qrp = point_at(number);
-    return place({qrp[2], qrp[0], qrp[1]}, virtual_order(F, column));
+  /// `pqr` are the virtuals in the order of the term's product.
+  [[nodiscard]] constexpr Index in_product(const Cell& cell, int n, int column,
+                                           const Triple& pqr) const {
+    return (patches_[n][column] + Index{cell.terms[n][column].stride} * pqr[0]) * patch +
+           (pqr[2] * side + pqr[1]);
   }
 
-  template <int Column>
+  /// The terms of W's order `o` whose lines run along `Q`, with the place of point `x` in each.
+  /// They are taken together, since to turn a line costs more than to read it.
+  template <int Q, class Visit>
+  constexpr void for_each_term(const Cell& cell, int o, const Triple& x, const Visit& visit) const {
+    unrolled<rows * rows / orders>([&](int number) {
+      const int n = o + number / rows;
+      const int column = number % rows;
+      const int v = virtual_order(F, column);
+      if (order(v, 1) == Q) visit(n, column, in_product(cell, n, column, arranged(x, v)));
+    });
+  }
+
+  template <int Q>
   constexpr void gather(const AdjointPass& pass) {
-    constexpr int along = in_cube(Column, 1);
-    for (int number = first_line(); number < points; number += step) {
-      Orders w{};
-      for (int n = 0; n < rows; ++n) {
-        w[n % orders] += sign_of_term(F, n, Column) *
-                         Values(pass.products.values + in_product(pass.cell, n, Column, number));
-      }
-      for (int o = 0; o < orders; ++o) {
-        double* const sum = &w_[o][in_cube(Column, number)];
-        (Column == 0 ? w[o] : w[o] + Values(sum, along)).store(sum, along);
-      }
+    for (int o = 0; o < orders; ++o) {
+      unrolled<points / step>([&](int turn) {
+        const Triple x = point_at(first_line() + turn * step, Q);
+        double* const sum = &w_[o][place(x)];
+        Values w = Q == last_along ? Values() : Values(sum, stride(Q));
+        for_each_term<Q>(pass.cell, o, x, [&](int n, int column, Index at) {
+          w += sign_of_term(F, n, column) * Values(pass.products.values + at);
+        });
+        w.store(sum, stride(Q));
+      });
     }
     Team::wait();
   }
@@ -203,42 +217,49 @@ class AdjointCube {
     (energy * inverse).store(&by_eps_[at]);
   }
 
-  template <int Column>
-  constexpr void scatter(const AdjointPass& pass) const {
-    // Within one cube the antisymmetric form has (q,r) in both orders, and each takes half.
-    const SortedTriples& cubes = pass.cell.cubes;
+  /// Within one cube the antisymmetric form has (q,r) in both orders, and each takes half.
+  [[nodiscard]] constexpr double share_of(const Cell& cell, int column) const {
     const bool is_twice = F == Form::antisymmetric &&
-                          (Column == 0 || (cubes.first_two_same && cube_[0] == cube_[1])) &&
-                          (Column == 2 || (cubes.last_two_same && cube_[1] == cube_[2]));
-    constexpr int along = in_cube(Column, 1);
-    for (int number = first_line(); number < points; number += step) {
-      for (int n = 0; n < rows; ++n) {
-        const Values by_w(&w_[n % orders][in_cube(Column, number)], along);
-        ((is_twice ? 0.5 : 1) * sign_of_term(F, n, Column) * by_w)
-            .store(pass.products.derivative + in_product(pass.cell, n, Column, number));
-      }
+                          (column == 0 || (cell.cubes.first_two_same && cube_[0] == cube_[1])) &&
+                          (column == 2 || (cell.cubes.last_two_same && cube_[1] == cube_[2]));
+    return is_twice ? 0.5 : 1;
+  }
+
+  template <int Q>
+  constexpr void scatter(const AdjointPass& pass) const {
+    for (int o = 0; o < orders; ++o) {
+      unrolled<points / step>([&](int turn) {
+        const Triple x = point_at(first_line() + turn * step, Q);
+        const Values by_w(&w_[o][place(x)], stride(Q));
+        for_each_term<Q>(pass.cell, o, x, [&](int n, int column, Index at) {
+          if (pass.cell.terms[n][column].stride == 0) return;  // All items read those zeros.
+          (share_of(pass.cell, column) * sign_of_term(F, n, column) * by_w)
+              .store(pass.products.derivative + at);
+        });
+      });
     }
   }
 
-  constexpr void add_to_pairs(const AdjointPass& pass) const {
-    for (int p = 0; p < 3; ++p) {
-      for (int number = first_line(); number < rows * patch; number += step) {
-        const int n = number / patch;
-        const int qr = number % patch;
-        const Singles& term = singles_[n][p];
-        if (!term.is_allowed) continue;
-        const int first = qr % side * stride(second(p)) + qr / side * stride(third(p));
-        std::array<Values, layers> sums{};
-        for (int x = 0; x < side; ++x) {
-          const Values by_z(&by_z_[n % orders][first + x * stride(p)], stride(second(p)));
-          for (int layer = 0; layer < layers; ++layer)
-            sums[layer] += by_z * pass.orbitals.values[term.coefficients[layer] + x];
-        }
-        for (int layer = 0; layer < layers; ++layer) {
-          Team::add(pass.pairs[p].derivative + term.pair[layer] + qr,
-                    sign_of_term(F, n, p) * sums[layer]);
+  constexpr void add_to_pairs(const AdjointPass& pass, int p) const {
+    constexpr int lines = (patch - 1) / step + 1;  // That a member has of one patch.
+    for (int number = first_line(); number < rows * patch; number += lines * step) {
+      const int n = number / patch;
+      const Singles& term = singles_[n][p];
+      if (!term.is_allowed) continue;
+      std::array<std::array<Values, lines>, layers> sums{};
+      for (int x = 0; x < side; ++x) {
+        for (int line = 0; line < lines; ++line) {
+          const int qr = number % patch + line * step;
+          const Values by_z(&by_z_[n % orders][place(point_at(qr * side + x, p))],
+                            stride(second(p)));
+          for (int layer = 0; layer < layers; ++layer) {
+            sums[layer][line] +=
+                sign_of_term(F, n, p) * pass.orbitals.values[term.coefficients[layer] + x] * by_z;
+          }
         }
       }
+      for (int layer = 0; layer < layers; ++layer)
+        Team::add(pass.pairs[p].derivative + term.pair[layer] + number % patch, sums[layer]);
     }
   }
 
@@ -249,10 +270,10 @@ class AdjointCube {
       const int x = number % side;
       const int p = number / side % 3;
       const int n = number / side / 3;
+      const Triple strides{stride(p), stride(second(p)), stride(third(p))};
       const auto line = [&](const Cube& cube, int qr) {
-        return Values(
-            &cube[x * stride(p) + qr % side * stride(second(p)) + qr / side * stride(third(p))],
-            stride(p));
+        return Values(&cube[x * strides[0] + qr % side * strides[1] + qr / side * strides[2]],
+                      strides[0]);
       };
       std::array<Values, layers> sums{};
       if (n == rows) {
@@ -260,17 +281,20 @@ class AdjointCube {
           sums[0] += line(by_eps_, qr);
           if (p == 0) sums[1] += Values(&energy_[qr * side + x]);
         }
-        Team::add(table + pass.table.eps_p(virtuals_[p] + x), sums[0]);
-        Team::add(table + pass.table.eps_h(orbitals_[p]), Line<double>(-sums[0].sum()));
-        if (p == 0) Team::add(pass.energy, Line<double>(sums[1].sum()));
+        Team::add(table + pass.table.eps_p(virtuals_[p] + x), std::array{sums[0]});
+        Team::add(table + pass.table.eps_h(orbitals_[p]), std::array{Line<double>(-sums[0].sum())});
+        if (p == 0) Team::add(pass.energy, std::array{Line<double>(sums[1].sum())});
       } else if (const Singles& term = singles_[n][p]; term.is_allowed) {
-        for (int qr = 0; qr < patch; ++qr) {
-          for (int layer = 0; layer < layers; ++layer)
-            sums[layer] +=
-                line(by_z_[n % orders], qr) * pass.pairs[p].values[term.pair[layer] + qr];
+        for (int r = 0; r < side; ++r) {
+          unrolled<side>([&](int q) {
+            const Values by_z = line(by_z_[n % orders], r * side + q);
+            for (int layer = 0; layer < layers; ++layer)
+              sums[layer] += by_z * pass.pairs[p].values[term.pair[layer] + r * side + q];
+          });
         }
         for (int layer = 0; layer < layers; ++layer)
-          Team::add(table + term.coefficients[layer] + x, sign_of_term(F, n, p) * sums[layer]);
+          Team::add(table + term.coefficients[layer] + x,
+                    std::array{sign_of_term(F, n, p) * sums[layer]});
       }
     }
   }

@@ -7,18 +7,12 @@
 #include "backend/cell.hpp"
 #include "backend/orbitals.hpp"
 #include "backend/packet.hpp"
+#include "base/unrolled.hpp"
 
 // The energy pass of a fragment, whose local orbitals couple all values of an occupied index. So
 // each cell only keeps its W, and once a task has all of that, each strip sums its share.
 // docs/method.md has the equations. Everything is constexpr, as CPUs and GPUs both run it.
 namespace tercet {
-
-/// Calls `visit(n)` for each n below `Count`, with no loop, so that what n picks is a constant.
-template <int Count, class Visit>
-constexpr void unrolled(const Visit& visit) {
-  if constexpr (Count > 1) unrolled<Count - 1>(visit);
-  visit(Count - 1);
-}
 
 /// A task's W, as a whole cube of virtuals for each (i,j,k), with a fastest. The antisymmetric form
 /// has only i > j.

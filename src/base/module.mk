@@ -8,6 +8,7 @@ libcore_a_SOURCES += \
   src/base/stopwatch.hpp \
   src/base/text.cpp \
   src/base/text.hpp \
+  src/base/unrolled.hpp \
   src/base/values.cpp \
   src/base/values.hpp \
   src/base/vector_clones.hpp

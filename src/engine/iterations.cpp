@@ -102,7 +102,7 @@ void Iterations::iterate(solver::FixedPoint& solver, solver::Steering& steering)
     const double energy = outcome->energy / cells_;
     last_ = {.number = last_.number + 1,
              .energy = energy,
-             .change = energy - last_.energy,
+             .change = last_.number == 0 ? outcome->added / cells_ : energy - last_.energy,
              .residual = steering.residual_of(outcome->step),
              .seconds = clock.seconds(),
              .precision = steering.is_low ? Precision::mixed : Precision::fp64};

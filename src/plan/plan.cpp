@@ -129,7 +129,8 @@ class Draft {
     visit(plan_.workspace, real(device.workspace_bytes + (plan_.lanes - 1) * device.lane_bytes), 1);
     visit(plan_.spare, real(device.spare_bytes), 1);
     if (!method.has_adjoint) return;
-    visit(plan_.adjoint_products, aligned(layout.product_bytes()), 1);
+    if (method.is_antisymmetric())
+      visit(plan_.adjoint_products, aligned(layout.product_bytes()), 1);
     visit(plan_.adjoint_rights, real(plan_.storage[Family::right].distribution.slot_bytes()),
           order_count(method.form));
     visit(plan_.adjoint_energies, aligned(real(plan_.batch) * sizeof(double)), 1);

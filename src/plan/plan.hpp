@@ -55,7 +55,7 @@ struct Plan {
   Region workspace{};
   Region spare{};
   // For an adjoint: the derivatives by the products and by each R of a task, and a step's energies.
-  Region adjoint_products{};
+  Region adjoint_products{};  ///< A closed shell's take the place of the products.
   Region adjoint_rights{};
   Region adjoint_energies{};
   Index sum_bytes = 0;  ///< Of its SumPlaces, which lie beside the pool and outlive it.

@@ -62,7 +62,7 @@ std::optional<FixedPoint::Outcome> Ccsd::find_residual(bool is_low, const Stop& 
   if (!run(routine, should_stop)) return {};
   const double added = spins_ * workspace_.dot(x_.t.singles, x_.r.singles) +
                        spins_ * spins_ / 4 * workspace_.dot(x_.u, x_.r.doubles);
-  return Outcome{plain + added, rounding};
+  return Outcome{plain + added, rounding, added};
 }
 
 }  // namespace tercet::solver

@@ -18,6 +18,7 @@ class FixedPoint {
   struct Outcome {
     double energy;  ///< Of the amplitudes before the step.
     double step;    ///< The norm of the Jacobi step, and what low precision may have left in it.
+    double added;   ///< The part of the energy that comes from their residual.
   };
 
   virtual ~FixedPoint() { context_.device().wait(); }

@@ -13,6 +13,8 @@ struct alignas(64) Lock {
   std::atomic_flag flag;
 };
 
+std::array<Lock, 4093> locks;
+
 struct OneThread {
   static constexpr int side = cpu_granule;
   using Lanes = Vector<double, side>;
@@ -21,21 +23,20 @@ struct OneThread {
   static void wait() {}
 
   /// An item's patches lie too far apart for the hardware to foresee them.
-  static void expect(const double* read, double* written) {
-    for (int n = 0; n < side * side; n += 64 / sizeof(double)) {
-      __builtin_prefetch(read + n);
-      __builtin_prefetch(written + n, 1);
-    }
+  static void expect(const double* values) {
+    for (int n = 0; n < side * side; n += 64 / sizeof(double)) __builtin_prefetch(values + n);
   }
 
-  /// Under one of many locks, which costs a line what an atomic sum would cost each value. Lines
+  /// Under one of many locks, which costs all lines what an atomic sum would cost each value. Sums
   /// that overlap begin at one place.
-  template <class Values>
-  static void add(double* sums, const Values& values) {
-    static std::array<Lock, 4093> locks;
+  template <class Values, std::size_t Lines>
+  static void add(double* sums, const std::array<Values, Lines>& lines) {
     std::atomic_flag& lock = locks[std::bit_cast<std::uintptr_t>(sums) / 1024 % locks.size()].flag;
     while (lock.test_and_set(std::memory_order_acquire)) continue;
-    (Values(sums) + values).store(sums);
+    for (const Values& line : lines) {
+      (Values(sums) + line).store(sums);
+      sums += Values::length;
+    }
     lock.clear(std::memory_order_release);
   }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "backend/cpu/multiply.hpp"
 #include "base/blas.hpp"
 #include "base/vector_clones.hpp"
 
@@ -47,10 +48,12 @@ void write_patch_as(const Reorder& box, const Reorder::Patch& patch) {
   write_patch<Write::divide, To, From>(box, patch);
 }
 
+Index bands_of(const Product& product) { return product.flop() > 1e6 ? omp_get_max_threads() : 1; }
+
 /// Each thread takes a band of the longer side. The library's own threads would fight with them.
 template <class Real>
 void multiply_as(const Product& product) {
-  const Index bands = product.flop() > 1e6 ? omp_get_max_threads() : 1;
+  const Index bands = bands_of(product);
   const bool by_rows = product.rows > product.columns;
   const Index length = by_rows ? product.rows : product.columns;
   const auto from = [](const Product::Matrix& matrix, Index row, Index column) {
@@ -71,6 +74,39 @@ void multiply_as(const Product& product) {
         {from(product.left, row, 0), product.left.stride, product.left.transposed},
         {from(product.right, 0, column), product.right.stride, product.right.transposed},
         product.adds ? 1 : 0, from(product.result, row, column), product.result.stride);
+  }
+}
+
+/// Whether it is shaped like a product of (T). BLAS clears a result and then adds to it, which at
+/// so small a depth costs more than to pack the operands for the loop's kernel.
+bool suits_panels(const Product& x) {
+  return !x.adds && !x.is_low && x.factor == 1 && !x.left.transposed && x.right.transposed &&
+         x.rows % right_panel == 0 && x.columns % left_panel == 0 && x.result.stride == x.rows &&
+         x.depth <= 256 && (x.rows + x.columns) * x.depth <= MiB;
+}
+
+void multiply_in_panels(const Product& x, const KernelsIn<double>& kernels) {
+  static thread_local std::vector<double> room;
+  room.resize(std::max(std::ssize(room), (x.rows + x.columns) * x.depth));
+  double* const packed = room.data();
+  const auto packing = [&](const Product::Matrix& matrix, Index lines, int panel, double* to) {
+    return Reorder{to,
+                   matrix.data,
+                   {1, panel, panel * x.depth},
+                   {1, matrix.stride, panel},
+                   {panel, narrow(x.depth), narrow(lines / panel), 1}};
+  };
+  reorder(std::array{packing(x.left, x.rows, right_panel, packed),
+                     packing(x.right, x.columns, left_panel, packed + x.rows * x.depth)});
+  const Index bands = bands_of(x);
+#pragma omp parallel for if (bands > 1)
+  for (Index band = 0; band < bands; ++band) {
+    const Index first = x.columns / left_panel * band / bands * left_panel;
+    const Index end = x.columns / left_panel * (band + 1) / bands * left_panel;
+    constexpr Index bytes = sizeof(double);
+    kernels.multiply({x.rows, end - first, x.depth, x.depth, 0, (x.rows + first) * x.depth * bytes,
+                      first * x.rows * bytes},
+                     reinterpret_cast<std::byte*>(packed), static_cast<double*>(x.result.data));
   }
 }
 
@@ -99,7 +135,9 @@ void reorder(std::span<const Reorder> boxes) {
   }
 }
 
-void multiply(const Product& product) {
+void multiply(const Product& product, const KernelsIn<double>& kernels) {
+  if (kernels.multiply != nullptr && suits_panels(product))
+    return multiply_in_panels(product, kernels);
   product.is_low ? multiply_as<float>(product) : multiply_as<double>(product);
 }
 

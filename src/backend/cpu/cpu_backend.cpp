@@ -124,7 +124,7 @@ class CpuBackend final : public Backend {
     {
       const profile::Range range("gemms");
       const auto multiply = layout.packing.in_panels ? kernels_.multiply : multiply_by_blas;
-      for (const Gemm& gemm : work.gemms()) multiply(gemm, operands);
+      for (const Gemm& gemm : work.gemms()) multiply(gemm, pool_, operands.products);
     }
     const profile::Range range("energy");
     if (method.projects()) return share(work, operands);
@@ -154,11 +154,11 @@ class CpuBackend final : public Backend {
     return sum;
   }
 
-  static void multiply_by_blas(const Gemm& gemm, const Operands<Real>& operands) {
+  static void multiply_by_blas(const Gemm& gemm, std::byte* pool, Real* products) {
     blas::gemm<Real>(gemm.rows, gemm.columns, gemm.depth, 1,
-                     {elements_at<Real>(operands.pool, gemm.right), gemm.rows},
-                     {elements_at<Real>(operands.pool, gemm.left), gemm.columns, true}, 0,
-                     operands.products + gemm.product / Index{sizeof(Real)}, gemm.rows);
+                     {elements_at<Real>(pool, gemm.right), gemm.rows},
+                     {elements_at<Real>(pool, gemm.left), gemm.columns, true}, 0,
+                     products + gemm.product / Index{sizeof(Real)}, gemm.rows);
   }
 
   void make(const Make& what) const {

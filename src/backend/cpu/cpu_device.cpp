@@ -60,7 +60,7 @@ class CpuDevice final : public Device {
   void finish_copies() override {}
 
   void reorder(std::span<const Reorder> boxes) override { cpu::reorder(boxes); }
-  void multiply(const Product& product) override { cpu::multiply(product); }
+  void multiply(const Product& product) override { cpu::multiply(product, kernels_.fp64); }
   double dot(const double* x, const double* y, Index count) override {
     return cpu::dot(x, y, count);
   }

@@ -21,7 +21,7 @@ struct Operands {
 template <class Real>
 struct KernelsIn {
   /// For operands in panels. Null where BLAS must serve.
-  void (*multiply)(const Gemm&, const Operands<Real>&);
+  void (*multiply)(const Gemm&, std::byte* pool, Real* products);
   /// Adds to the last argument.
   void (*energy)(Form, const Cell&, const Formula&, const Operands<Real>&, Energy&);
 };

@@ -6,17 +6,17 @@ namespace tercet::cpu {
 namespace {
 
 // With 32 registers, 16 hold sums; with 16, 8 do.
-[[gnu::target("avx512f,fma")]] void multiply_avx512(const Gemm& gemm,
-                                                    const Operands<double>& operands) {
-  multiply<double, 8, 2, 2>(gemm, operands);
+[[gnu::target("avx512f,fma")]] void multiply_avx512(const Gemm& gemm, std::byte* pool,
+                                                    double* products) {
+  multiply<double, 8, 2, 2>(gemm, pool, products);
 }
-[[gnu::target("avx512f,fma")]] void multiply_avx512(const Gemm& gemm,
-                                                    const Operands<float>& operands) {
-  multiply<float, 16, 1, 4>(gemm, operands);
+[[gnu::target("avx512f,fma")]] void multiply_avx512(const Gemm& gemm, std::byte* pool,
+                                                    float* products) {
+  multiply<float, 16, 1, 4>(gemm, pool, products);
 }
 template <class Real>
-[[gnu::target("avx2,fma")]] void multiply_avx2(const Gemm& gemm, const Operands<Real>& operands) {
-  multiply<Real, 32 / sizeof(Real), 2, 1>(gemm, operands);
+[[gnu::target("avx2,fma")]] void multiply_avx2(const Gemm& gemm, std::byte* pool, Real* products) {
+  multiply<Real, 32 / sizeof(Real), 2, 1>(gemm, pool, products);
 }
 
 template <class Real>

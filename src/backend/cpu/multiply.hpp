@@ -64,10 +64,10 @@ template <class Real, int Lanes, int Rows, int Panels>
 }
 
 template <class Real, int Lanes, int Rows, int Panels>
-[[gnu::always_inline]] inline void multiply(const Gemm& gemm, const Operands<Real>& operands) {
-  const Real* right = elements_at<Real>(operands.pool, gemm.right);
-  const Real* left = elements_at<Real>(operands.pool, gemm.left);
-  Real* product = operands.products + gemm.product / Index{sizeof(Real)};
+[[gnu::always_inline]] inline void multiply(const Gemm& gemm, std::byte* pool, Real* products) {
+  const Real* right = elements_at<Real>(pool, gemm.right);
+  const Real* left = elements_at<Real>(pool, gemm.left);
+  Real* product = products + gemm.product / Index{sizeof(Real)};
   for (Index row = 0; row < gemm.rows; row += Index{Rows} * Lanes) {
     const Real* stripe = right + (row - row % right_panel) * gemm.depth + row % right_panel;
     multiply_stripe<Real, Lanes, Rows, Panels>(gemm, stripe, left, gemm.left_depth, product + row,

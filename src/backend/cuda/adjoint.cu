@@ -12,9 +12,9 @@ struct Block {
   static constexpr int size = side * side * side;
   __device__ static int first() { return static_cast<int>(threadIdx.x % size); }
   __device__ static void wait() { __syncthreads(); }
-  __device__ static void expect(const double* /*read*/, double* /*written*/) {}
-  __device__ static void add(double* sum, const Line<double>& value) {
-    if (value[0] != 0) atomicAdd(sum, value[0]);
+  __device__ static void expect(const double* /*values*/) {}
+  __device__ static void add(double* sum, const std::array<Line<double>, 1>& lines) {
+    if (const double value = lines[0][0]; value != 0) atomicAdd(sum, value);
   }
 };
 
