@@ -31,9 +31,9 @@ struct Terms {
   const BlockTensor ring = x.tensor("ring", "aikc");
   const BlockTensor z = x.tensor("z", "Qai");
 
-  [[nodiscard]] Table coulomb(const Vertex& v) const {
-    Table rows{r2("aibj") = v.vo("Qai") * v.vo("Qbj")};
-    if (!x.is_closed_shell()) rows.push_back(r2("aibj") -= v.vo("Qaj") * v.vo("Qbi"));
+  [[nodiscard]] Table coulomb(const BlockTensor& vo) const {
+    Table rows{r2("aibj") = vo("Qai") * vo("Qbj")};
+    if (!x.is_closed_shell()) rows.push_back(r2("aibj") -= vo("Qaj") * vo("Qbi"));
     return rows;
   }
 
@@ -84,15 +84,17 @@ struct Terms {
     };
   }
 
-  /// They begin p.
-  [[nodiscard]] Table rings() const {
+  /// They begin r2. With (ai|bj) they make up one square.
+  [[nodiscard]] Table direct_rings() const {
     const BlockTensor v = x.tensor("v", "Qai");
+    return joined({{v("Qai") = b.vo("Qai"), v("Qai") += y("Qai")}, coulomb(v)});
+  }
+
+  /// They begin p.
+  [[nodiscard]] Table exchange_rings() const {
     if (x.is_closed_shell()) return {
-      v("Qai")      = 2 * b.vo("Qai"),
-      v("Qai")     += y("Qai"),
       oovv("aikc")  = b.oo("Qki") * b.vv("Qac"),
-      ring("aikc")  = v("Qai") * b.ov("Qkc"),
-      ring("aikc") -= oovv("aikc"),
+      ring("aikc")  = -1 * oovv("aikc"),
       ring("aikc") -= 0.5 * u("aidl") * g("lckd"),
       oovv("aikc") -= 0.5 * t2("aldi") * g("kdlc"),
       p("aibj")     = -0.5 * oovv("aikc") * t2("bkcj"),
@@ -101,10 +103,7 @@ struct Terms {
       p("aibj")    += 0.5 * ring("aikc") * u("bjck"),
     };
     return {
-      v("Qai")      = b.vo("Qai"),
-      v("Qai")     += 0.5 * y("Qai"),
-      ring("aikc")  = v("Qai") * b.ov("Qkc"),
-      ring("aikc") -= b.oo("Qki") * b.vv("Qac"),
+      ring("aikc")  = -1 * b.oo("Qki") * b.vv("Qac"),
       ring("aikc") -= 0.5 * t2("aidl") * g("lckd"),
       p("aibj")     = ring("aikc") * t2("bjck"),
     };
@@ -194,10 +193,10 @@ Ccsd::Ccsd(const Indices& x, Stored stored)
   kept.insert(kept.end(), {terms.g, terms.f.ov});
   integrals = {fock.ov("ia") = conj(fock.vo("ai")),
                terms.g("kcld") = vertex.ov("Qkc") * vertex.ov("Qld")};
-  first_order = joined({{r.singles("ai") = fock.vo("ai")}, terms.coulomb(vertex)});
+  first_order = joined({{r.singles("ai") = fock.vo("ai")}, terms.coulomb(vertex.vo)});
   energy = terms.energy();
-  residuals = joined({terms.dressed.table, terms.singles(), terms.coulomb(terms.b), terms.rings(),
-                      terms.ladders(stored), terms.symmetrised()});
+  residuals = joined({terms.dressed.table, terms.singles(), terms.direct_rings(),
+                      terms.exchange_rings(), terms.ladders(stored), terms.symmetrised()});
 
   Traits even = of_doubles(x);
   for (std::string& order : even.symmetries) std::erase(order, '-');
