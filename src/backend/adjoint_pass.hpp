@@ -126,6 +126,7 @@ class AdjointCube {
             static_cast<int>(pass.table.coefficient(0, layer, virtuals_[p], orbitals_[at[0]]));
         term.pair[layer] =
             cell.pair_patch<side>(cube_, n, p, orbitals_[at[1]], orbitals_[at[2]], layer);
+        Team::expect(pass.pairs[p].derivative + term.pair[layer]);
       }
     }
     Team::wait();

@@ -104,6 +104,7 @@ struct Machine {
     machine.overlap = machine.profile.exact.in_panels = false;
     machine.profile.start_flop *= profile.workers;
     machine.profile.streaming = profile.general_streaming;
+    machine.profile.spill_depth = 0;  // Products that fit a cache are too small to share.
     machine.profile.workers = machine.profile.lanes = 1;
     return machine;
   }

@@ -31,7 +31,7 @@ struct OneThread {
   /// that overlap begin at one place.
   template <class Values, std::size_t Lines>
   static void add(double* sums, const std::array<Values, Lines>& lines) {
-    std::atomic_flag& lock = locks[std::bit_cast<std::uintptr_t>(sums) / 1024 % locks.size()].flag;
+    std::atomic_flag& lock = locks[std::bit_cast<std::uintptr_t>(sums) / 64 % locks.size()].flag;
     while (lock.test_and_set(std::memory_order_acquire)) continue;
     for (const Values& line : lines) {
       (Values(sums) + line).store(sums);
