@@ -10,7 +10,7 @@ AM_CXXFLAGS = -std=c++20 $(OPTIMIZE) -ffp-contract=fast $(OPENMP_CXXFLAGS) -fPIC
   -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS) $(WERROR) $(SANITIZER_FLAGS)
 
 # These are slow to compile and spend no time running.
-src/cli/%.o bench/%_command.o bench/job_flags.o test/support/%.o: OPTIMIZE = -O1
+src/cli/%.o bench/%_command.o bench/job_flags.o: OPTIMIZE = -O1
 test/%.o: OPTIMIZE = -O0
 
 # Never with assertions, so that the kernels that are tested are those that are released.

@@ -15,9 +15,21 @@ units := $(foreach target,$(patsubst am_%_OBJECTS,%,$(filter am_%_OBJECTS,$(.VAR
 members = $(foreach object,$(call joinable,$(@F:.unit.o=)), \
   $(if $(filter $(@D)/,$(dir $(object))),$(srcdir)/$(object:.o=.cpp)))
 
+# The headers that nearly all units parse are precompiled, once for each level of optimisation. GCC
+# only takes such a header if it comes first.
+usual_headers = algorithm array chrono cmath complex filesystem fstream functional map memory \
+  optional random set span sstream string thread unordered_map vector fmt/format.h
+precompiled/O0.hpp.gch: usual_headers += boost/test/unit_test.hpp
+precompiled/%.hpp.gch: OPTIMIZE = -$*
+precompiled/%.hpp.gch: config.h
+	$(AM_V_CXX)$(MKDIR_P) $(@D) && printf '#include <%s>\n' $(usual_headers) >$(@:.gch=) && \
+	  $(CXXCOMPILE) -c -x c++-header -o $@ $(@:.gch=)
+precompiled = precompiled/$(OPTIMIZE:-%=%).hpp
+$(units): private DEFS += -include $(precompiled)
+
 # GCC takes an included file for a header, and would warn of its private types.
 .SECONDEXPANSION:
-$(units): $$(members) config.h
+$(units): $$(members) $$(precompiled).gch
 	$(AM_V_CXX)rm -rf $(@:.o=) && $(MKDIR_P) $(@:.o=) && \
 	  $(srcdir)/tools/in-one-unit $(@:.o=)/part $(members) -- \
 	  $(CXXCOMPILE) -Wfatal-errors -Wno-subobject-linkage -MMD -MP -MT $@ -c -o {}.o {}.cpp
@@ -25,4 +37,4 @@ $(units): $$(members) config.h
 -include $(wildcard $(units:.o=/*.d))
 
 mostlyclean-local:
-	rm -rf $(units:.o=)
+	rm -rf precompiled $(units:.o=)

@@ -37,13 +37,13 @@ Ranges read_ranges(const fs::path& record) {
   return ranges;
 }
 
-struct Profile {
+struct Recording {
   int exit_code = 0;
   std::vector<Ranges> main_threads;  ///< One for each rank.
   std::vector<Ranges> other_threads;
 };
 
-Profile profile(const Arguments& arguments, int ranks = 1) {
+Recording profile(const Arguments& arguments, int ranks = 1) {
   const TemporaryFolder records;
   const std::string recorder = build_path("test/nvtx/recorder.so");
   const Outcome outcome = run_tercet(
@@ -51,7 +51,7 @@ Profile profile(const Arguments& arguments, int ranks = 1) {
       {.ranks = ranks,
        .folder = records.path(),
        .environment = {"NVTX_INJECTION64_PATH=" + recorder}});
-  Profile result{outcome.exit_code, {}, {}};
+  Recording result{outcome.exit_code, {}, {}};
   for (const auto& entry : fs::directory_iterator(records.path())) {
     const bool is_main = entry.path().extension() == ".main";
     (is_main ? result.main_threads : result.other_threads).push_back(read_ranges(entry.path()));
@@ -85,7 +85,7 @@ constexpr bool has_nvtx = false;
 
 BOOST_AUTO_TEST_CASE(each_rank_has_three_phases_with_the_steps_inside) {
   if (!has_nvtx) return skip("built without NVTX");
-  const Profile run = profile({"--no", "2", "--nv", "12", "--naux", "5", "--cache", "off"}, 3);
+  const Recording run = profile({"--no", "2", "--nv", "12", "--naux", "5", "--cache", "off"}, 3);
   BOOST_TEST(run.exit_code == 0);
   for (const Ranges& ranges : run.main_threads) {
     BOOST_TEST(phases(ranges) == (Ranges{"load", "warm-up", "loop"}), per_element());
@@ -98,7 +98,7 @@ BOOST_AUTO_TEST_CASE(each_rank_has_three_phases_with_the_steps_inside) {
 
 BOOST_AUTO_TEST_CASE(each_task_has_its_gemms_and_then_its_energy) {
   if (!has_nvtx) return skip("built without NVTX");
-  const Profile run = profile({"--no", "2", "--nv", "8", "--occupied-tile", "2"});
+  const Recording run = profile({"--no", "2", "--nv", "8", "--occupied-tile", "2"});
   Ranges expected;
   for (int task = 0; task < 20; ++task) expected = expected + Ranges{"loop/gemms", "loop/energy"};
   Ranges found = run.main_threads.front();
@@ -108,7 +108,7 @@ BOOST_AUTO_TEST_CASE(each_task_has_its_gemms_and_then_its_energy) {
 
 BOOST_AUTO_TEST_CASE(other_threads_push_the_work_that_they_do) {
   if (!has_nvtx) return skip("built without NVTX");
-  const Profile run = profile({"--no", "6", "--nv", "24", "--threads", "3"});
+  const Recording run = profile({"--no", "6", "--nv", "24", "--threads", "3"});
   BOOST_TEST(!run.other_threads.empty());
   for (const Ranges& ranges : run.other_threads) {
     BOOST_TEST(Names(ranges.begin(), ranges.end()) == (Names{"energy", "gemms"}), per_element());
@@ -124,7 +124,7 @@ BOOST_AUTO_TEST_CASE(an_error_in_the_load_leaves_no_range_open) {
   const std::string spoilt = read_file(t2).replace(0, not_a_number.size(), not_a_number);
   fs::remove(t2);  // The copy of a read-only source is read-only.
   write_file(t2, spoilt);
-  const Profile run = profile({input.path()});
+  const Recording run = profile({input.path()});
   BOOST_TEST(run.exit_code == 2);
   BOOST_TEST(run.main_threads.front() == Ranges{"load"}, per_element());
 }

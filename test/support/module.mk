@@ -17,6 +17,9 @@ test_support_libsupport_a_SOURCES = \
   test/support/skip.hpp
 EXTRA_DIST += test/support/pytest_tap.py test/support/run-suite
 
+# These loop over whole tensors.
+test/support/arrays.o test/support/folder_writer.o test/support/reference.o: OPTIMIZE = -O1
+
 # Compiled in, so that a test program also runs by itself.
 support_defines = -DTERCET_SOURCE_DIR='"$(abs_top_srcdir)"' \
   -DTERCET_BUILD_DIR='"$(abs_top_builddir)"' -DTERCET_LAUNCHER='"$(MPIEXEC) $(MPIEXEC_FLAGS)"'
