@@ -130,6 +130,7 @@ struct Report {
 struct Iteration {
   std::int64_t number = 0;
   double energy = 0;  ///< The correlation energy, in Hartree.
+  /// Since the one before. The first has an estimate of how far its start is off.
   double change = std::numeric_limits<double>::infinity();
   double residual = std::numeric_limits<double>::infinity();  ///< The norm of its step.
   double seconds = 0;

@@ -100,9 +100,11 @@ void Iterations::iterate(solver::FixedPoint& solver, solver::Steering& steering)
     if (!outcome) return;
     const double norm = solver.norm();
     const double energy = outcome->energy / cells_;
+    // The step's second order stands in where a start makes the first vanish, as zeros do.
+    const double first_change = (std::abs(outcome->added) + outcome->step * outcome->step) / cells_;
     last_ = {.number = last_.number + 1,
              .energy = energy,
-             .change = last_.number == 0 ? outcome->added / cells_ : energy - last_.energy,
+             .change = last_.number == 0 ? first_change : energy - last_.energy,
              .residual = steering.residual_of(outcome->step),
              .seconds = clock.seconds(),
              .precision = steering.is_low ? Precision::mixed : Precision::fp64};
@@ -138,8 +140,9 @@ void Iterations::warn_unconverged(double shift) {
       "on from these amplitudes with a larger max_cycle, try a level_shift of {:.1f}, or check "
       "that the SCF is stable",
       name_, last_.number,
-      is_lambda_ ? ""
-                 : fmt::format("the energy last changed by {:.1e} Hartree, and ", last_.change),
+      is_lambda_
+          ? ""
+          : fmt::format("the last change of the energy is {:.1e} Hartree, and ", last_.change),
       last_.residual, is_lambda_ ? "result" : "energy", 2 * shift + 0.5));
 }
 

@@ -75,8 +75,9 @@ class Steering {
   [[nodiscard]] double effect_of_residual(const Iteration& last) const {
     constexpr double slow = 0.42;  // The mean ratio of a residual to the one before.
     constexpr double narrow_gap = 0.4;
-    // From a guess, the count of iterations says nothing of their pace.
-    const bool is_slow = has_guess || last.residual > std::pow(slow, last.number);
+    // A guess, or a single iteration, says nothing of the pace.
+    const bool is_slow =
+        has_guess || last.number == 1 || last.residual > std::pow(slow, last.number);
     return 0.2 * (is_slow ? 3 : 1) * (gap_ < narrow_gap ? 3 : 1) * last.residual;
   }
   [[nodiscard]] bool is_small(const Iteration& last) const {

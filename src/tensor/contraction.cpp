@@ -86,7 +86,7 @@ bool Contraction::is_costly() const {
 std::string Contraction::text() const {
   std::string line = text_of(result);
   line += write == Write::assign ? " =" : write == Write::add ? " +=" : " /=";
-  for (const Term& term : value.terms) line += " " + text_of(term);
+  for (const Term& term : value.terms) line.append(" ").append(text_of(term));
   return line;
 }
 

@@ -25,7 +25,7 @@ struct Terms {
   const Vertex& b = dressed.b;
   const Fock f{x, "f"};  ///< Of the dressed orbitals.
   const BlockTensor g = x.tensor("g", "kcld", {.symmetries = {"ldkc"}, .keeps_spins = true});
-  /// The terms of r2 that lack its symmetry, which `rings` gives them.
+  /// The terms of r2 that lack its symmetry, which `symmetrised` gives them.
   const BlockTensor p = x.tensor("p", "aibj");
   const BlockTensor oovv = x.tensor("oovv", "aikc");
   const BlockTensor ring = x.tensor("ring", "aikc");

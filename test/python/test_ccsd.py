@@ -267,6 +267,12 @@ def test_hard_molecules_keep_the_promised_accuracy(atom):
         assert abs(mixed.e_tot - exact) <= mixed.report.error_estimate <= tolerance
 
 
+def test_conv_tol_holds_from_a_start_whose_residual_adds_nothing_to_its_energy():
+    theirs = solved("rhf")[1]
+    mycc = ours("rhf", conv_tol=1e-10, conv_tol_normt=10).run(0 * theirs.t1, 0 * theirs.t2)
+    assert mycc.e_corr == pytest.approx(theirs.e_corr, abs=1e-8)
+
+
 def test_amplitudes_outlast_an_interrupt_and_a_mistake():
     class Interrupting(io.StringIO):
         def write(self, text):

@@ -86,7 +86,7 @@ bool suits_panels(const Product& x) {
 }
 
 void multiply_in_panels(const Product& x, const KernelsIn<double>& kernels) {
-  static thread_local std::vector<double> room;
+  static thread_local std::vector<double> room;  // Outside the pool, like the buffers of BLAS.
   room.resize(std::max(std::ssize(room), (x.rows + x.columns) * x.depth));
   double* const packed = room.data();
   const auto packing = [&](const Product::Matrix& matrix, Index lines, int panel, double* to) {
