@@ -17,4 +17,5 @@ int main(int argc, char** argv) {
                                               .naux = naux,
                                               .expand_vertex = naux > 0});
   tercet::test::write_folder(*source, argv[1], {.intermediates = false});
+  return 0;
 }
