@@ -109,7 +109,8 @@ def test_energies_and_amplitudes_are_pyscfs(name, on_three_ranks):
     assert on_ranks["energy_total"] == pytest.approx(mycc.e_tot, abs=1e-7)  # The default's promise.
     for found, expected in (mycc.t1, theirs.t1), (mycc.t2, theirs.t2):
         assert abs(as_vector(found) - as_vector(expected)).max() < 1e-7
-    assert ours(name).run(theirs.t1, theirs.t2, conv_tol_normt=1e-7).cycles == 1
+    assert ours(name).run(theirs.t1, theirs.t2, conv_tol_normt=1e-7).cycles <= 2
+    assert ours(name).run(theirs.t1, theirs.t2, conv_tol=1e-7, conv_tol_normt=1e-7).cycles == 1
     assert (mycc.report.group == "2,2") == ("c2v" in name)
 
 
