@@ -22,7 +22,7 @@ constexpr std::size_t slabs_per_round = 1024;
 /// Of a slab that is placed with no packets.
 constexpr Index values_per_slab = Index{1} << 21;
 /// Packed blocks that are smaller on average are not worth a GPU's launches.
-constexpr Index least_block = Index{1} << 18;
+constexpr Index least_block = Index{1} << 15;
 
 /// The slabs of one rank's share of a tensor, one after the other.
 class SlabQueue {

@@ -35,7 +35,7 @@ template <class Line, class Pass>
 void walk(const passes::Walk& walk) {
   const passes::Accumulators& into = walk.into;
   const Index lines = walk.grid.lines();
-  const int threads = walk.grid.size() > worth_threads / 4 ? into.workers : 1;
+  const int threads = walk.grid.size() > worth_threads / 16 ? into.workers : 1;
   walk.dispatch([&]<class Line, class Pass>(const Pass& pass) {
     const auto walk_share = [&](int n) {
       walk_lines<Line>(pass, walk.grid, lines * n / threads, lines * (n + 1) / threads,
