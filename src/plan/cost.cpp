@@ -89,7 +89,9 @@ double estimated_load_seconds(const Plan& plan) {
   const double no = real(method.occupied.orbitals());
   const double nv = real(method.virtuals.orbitals());
   const double making = 2 * real(plan.layout.vertex_depth()) * no * no * nv * (no + nv);
-  return real(plan.owned_bytes()) / device.load_rate + real(plan.host_bytes) / device.tier_rate +
+  const bool places = plan.machine.ranks == 1 && plan.host_bytes == 0;
+  const double rate = std::max(device.load_rate, places ? device.placing_rate : 0);
+  return real(plan.owned_bytes()) / rate + real(plan.host_bytes) / device.tier_rate +
          making / plan.machine.ranks / device.making_rate;
 }
 

@@ -61,6 +61,7 @@ struct Profile {
   double slowest_rate = 1;       ///< Of any device of its kind that anybody would use.
   double bandwidth = 1;          ///< Bytes per second from other ranks.
   double load_rate = 1;          ///< Bytes of slices in FP64 that a load fills in a second,
+  double placing_rate = 0;       ///< or more where the device places all of them by itself,
   double tier_rate = 1;          ///< and bytes of the host tier that are pinned or written.
   double making_rate = 1;        ///< Of the flop that make integrals from a vertex in the load.
   double start_seconds = 0;      ///< To open it and allocate its pool,
