@@ -25,12 +25,21 @@ class Job:
         self.flags = [*CPU, "--no", args.no, "--nv", args.nv]
         self.flags += ["--memory", args.memory, "--overlap", args.overlap]
         self.alone = self.run(1, "on")
-        # Other tiles would multiply at another rate, which the model does not know.
+        # Other tiles would multiply at another rate, which the model only estimates.
         self.flags += ["--tile", self.alone["tile"], "--occupied-tile", self.alone["occupied_tile"]]
+        # The rate that the model takes is a large job's, which may be above this one's.
+        rate = self.alone["gflops"] * 1e9
+        seconds = self.model(1, "--gemm-rate", rate)["predicted_seconds"]
+        self.gemm_rate = rate * seconds / self.alone["seconds"]
 
     def run(self, ranks: int, cache: str) -> Json:
         flags = [*self.flags, "--cache", cache, "--nocheckpoint"]
         return run_for_json(*self.launcher, "-n", ranks, self.tercet, *flags)
+
+    def model(self, ranks: int, *flags: object) -> Json:
+        table = run_for_json(self.bench, "scale", "--ranks", ranks, *self.flags, *flags)
+        row: Json = table["rows"][0]
+        return row
 
     def link(self, ranks: int) -> Json:
         """From a ring of all ranks, since those of one node share its memory's bandwidth."""
@@ -41,9 +50,8 @@ class Job:
 
     def compare(self, ranks: int, cache: str, link: Json) -> Json:
         measured = self.run(ranks, cache)
-        flags = [*self.flags, "--cache", cache, "--gemm-rate", self.alone["gflops"] * 1e9]
-        flags += ["--bandwidth", link["bandwidth"], "--latency", link["latency"]]
-        model = run_for_json(self.bench, "scale", "--ranks", ranks, *flags)["rows"][0]
+        rates = ["--bandwidth", link["bandwidth"], "--latency", link["latency"]]
+        model = self.model(ranks, "--cache", cache, "--gemm-rate", self.gemm_rate, *rates)
         return {
             "ranks": ranks,
             "cache": cache,

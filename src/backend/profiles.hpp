@@ -34,7 +34,8 @@ constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
           .general_streaming = by_blas,
           .spill_depth = 6,
           .most_spill = 40,
-          .cost_per_gib = 0.2};
+          .cost_per_gib = 0.2,
+          .usual_slowdown = 1.25};
 }
 
 /// Of an H200, which a forecast assumes.
@@ -68,8 +69,9 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
           .start_flop = 3.3e8,
           .cell_flop = 3.3e8,
           .launch_flop = 4e8,
-          .traffic_depth = 120,
-          .cost_per_gib = 0.001};
+          .traffic_depth = 85,
+          .cost_per_gib = 0.001,
+          .usual_slowdown = 1.2};
 }
 
 }  // namespace tercet

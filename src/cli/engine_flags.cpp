@@ -159,7 +159,8 @@ void ClusterFlags::add_to(const Flags& flags) {
 }
 
 void ClusterFlags::add_rates_to(const Flags& flags) {
-  flags.value("--gemm-rate", "RATE", "FLOP/s of one rank [45T; on CPUs 30G a thread]",
+  flags.value("--gemm-rate", "RATE",
+              "FLOP/s of one rank in a large job [45T; on CPUs 30G a thread]",
               [this](Text text) { gemm_rate = parse_rate(text, "FLOP"); });
   flags.value("--bandwidth", "RATE", "Bytes/s into and out of one rank [25G]",
               [this](Text text) { bandwidth = parse_rate(text, "B"); });

@@ -14,7 +14,7 @@ struct Cluster {
   int threads = 1;           ///< Per rank; matters on CPUs only.
   Index memory = 80 * GiB;   ///< The pool of one rank.
   Index host_memory = 0;     ///< The host tier of one rank.
-  double gemm_rate = 45e12;  ///< Counted flop per second of one rank that never waits, in FP64.
+  double gemm_rate = 45e12;  ///< Counted flop per second of one rank, in a large job in FP64.
   double bandwidth = 25e9;   ///< Bytes per second into a rank, and as many out of it.
   double latency = 5e-6;     ///< Seconds per message.
 };

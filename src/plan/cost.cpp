@@ -72,14 +72,12 @@ double misses_per_task(const Plan& plan, Family family) {
 
 }  // namespace
 
-double slowdown_by_labels(const Plan& plan) {
+double slowdown_by_shapes(const Plan& plan) {
   const Method& method = plan.layout.method();
-  if (!method.has_labels()) return 1;
   const Profile& device = plan.machine.profile;
-  const auto traffic = [&](const Method& of) {
-    return 1 + device.traffic_depth / (of.mean_depth() * of.planes());
-  };
-  return gemm_slowdown(plan, 1) * traffic(method) / traffic(method.without_labels());
+  const double pass = method.channels() > 1 ? 1.4 : 1;  // Fitted: (cT)'s is slower for each byte.
+  const double traffic = 1 + pass * device.traffic_depth / (method.mean_depth() * method.planes());
+  return std::max(1.0, gemm_slowdown(plan, 1) * traffic / device.usual_slowdown);
 }
 
 double estimated_load_seconds(const Plan& plan) {
@@ -89,8 +87,7 @@ double estimated_load_seconds(const Plan& plan) {
   const double no = real(method.occupied.orbitals());
   const double nv = real(method.virtuals.orbitals());
   const double making = 2 * real(plan.layout.vertex_depth()) * no * no * nv * (no + nv);
-  const bool places = plan.machine.ranks == 1 && plan.host_bytes == 0;
-  const double rate = std::max(device.load_rate, places ? device.placing_rate : 0);
+  const double rate = std::max(device.load_rate, plan.is_in_one_pool() ? device.placing_rate : 0);
   return real(plan.owned_bytes()) / rate + real(plan.host_bytes) / device.tier_rate +
          making / plan.machine.ranks / device.making_rate;
 }

@@ -80,6 +80,7 @@ struct Profile {
   double spill_depth = 0;        ///< Products past a MiB, as depth for each doubling,
   double most_spill = 0;         ///< up to this.
   double cost_per_gib = 0;       ///< Of products: prefers small buffers where little else differs.
+  double usual_slowdown = 1;  ///< By all of that, in the large job that a GEMM rate is quoted for.
 };
 
 constexpr Index unlimited_memory = Index{1} << 62;

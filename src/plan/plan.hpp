@@ -63,6 +63,8 @@ struct Plan {
   Index host_bytes = 0;
 
   [[nodiscard]] bool is_exact() const { return layout.packing.element_bytes == sizeof(double); }
+  /// No block lies on another rank or in a host tier.
+  [[nodiscard]] bool is_in_one_pool() const { return machine.ranks == 1 && host_bytes == 0; }
   /// The host tier, if it is on a disk.
   [[nodiscard]] Index scratch_bytes() const { return machine.spills_to_disk ? host_bytes : 0; }
   [[nodiscard]] Distribution::Cut cut(Slice slice) const {

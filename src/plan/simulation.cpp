@@ -93,7 +93,7 @@ Simulation simulate(const Plan& plan, const Speeds& speeds) {
   const double agreeing =
       speeds.latency * (2 * std::ceil(std::log2(ranks)) + (moves_slices ? ranks - 1 : 0));
 
-  const double rate = speeds.gemm_rate / slowdown_by_labels(plan);
+  const double rate = speeds.gemm_rate / slowdown_by_shapes(plan);
 
   Links early(plan, speeds);
   Links late(plan, speeds);

@@ -5,7 +5,7 @@
 namespace tercet {
 
 struct Speeds {
-  double gemm_rate;  ///< Counted flop per second.
+  double gemm_rate;  ///< Counted flop per second, in a large job.
   double bandwidth;  ///< Bytes per second into a rank, and as many out of it.
   double latency;    ///< Seconds per message.
 };

@@ -138,8 +138,8 @@ class Loader {
   /// Whether this rank had best do without packets.
   [[nodiscard]] bool can_place(const TensorInfo& info, const Parts& parts) const {
     if (info.own_parts && comm_.size() > 1) return false;
-    const bool is_worth_uploads = comm_.size() == 1 && to_.plan.host_bytes == 0 &&
-                                  parts.elements() >= least_block * (parts.count() - 1);
+    const bool is_worth_uploads =
+        to_.plan.is_in_one_pool() && parts.elements() >= least_block * (parts.count() - 1);
     const bool pays = on_device_.is_gpu() && (info.on_device || is_worth_uploads);
     return request_.places.value_or(pays) && to_.memory.scratch == nullptr;
   }

@@ -216,13 +216,18 @@ BOOST_AUTO_TEST_CASE(a_group_divides_the_slices_by_its_order_and_the_work_by_the
   }
 }
 
-BOOST_AUTO_TEST_CASE(the_model_knows_that_labels_slow_the_gemms) {
-  const auto seconds = [](std::vector<int> orders) {
-    const auto methods = closed_shell(40, 400, {}, Group(std::move(orders)));
-    return simulate(make_plans(methods, gpus(1, 120 * GiB), {}).exact, {45e12, 25e9, 5e-6}).seconds;
+BOOST_AUTO_TEST_CASE(the_model_knows_that_few_orbitals_and_labels_slow_the_gemms,
+                     *boost::unit_test::tolerance(0.1)) {
+  const auto teraflops = [](Methods methods) {
+    const Plan plan = make_plans(methods, gpus(1, 120 * GiB), {}).exact;
+    return plan.layout.method().flop() / simulate(plan, {45e12, 25e9, 5e-6}).seconds / 1e12;
   };
-  const double speed_up = seconds({}) / seconds({2, 2, 2});  // 18 was measured, of 64 in work.
-  BOOST_TEST((speed_up > 12 && speed_up < 24), speed_up);
+  // As measured in docs/performance.md.
+  BOOST_TEST(teraflops(closed_shell(40, 400)) == 45.0);
+  BOOST_TEST(teraflops(closed_shell(20, 200)) == 38.8);
+  BOOST_TEST(teraflops(closed_shell(15, 93)) == 26.8);
+  BOOST_TEST(teraflops(closed_shell(40, 400, {}, Group({2, 2}))) == 25.4);
+  BOOST_TEST(teraflops(closed_shell(32, 256, {.is_complex = true}, Group({2, 2, 2}))) == 21.2);
 }
 
 BOOST_AUTO_TEST_CASE(a_mesh_of_27_k_points_fits_one_gpu) {

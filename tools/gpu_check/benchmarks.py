@@ -176,6 +176,11 @@ class Benchmarks(Stages):
             "--no 12 --nv 420 --naux 900",
             "--no 32 --nv 320 --precision mixed",
             "--no 32 --nv 360 --group 2,2",
+            # These had no part in the fit.
+            "--no 36 --nv 190",
+            "--no 18 --nv 250 --cT",
+            "--no 17 --nv 190 --unpaired 1 --naux 500",
+            "--no 28 --nv 300 --complex --group 3",
         ):
             command = [*TERCET, *job.split()]
             model = report_of(*command, "--dry-run", "--memory", "120G")
