@@ -105,7 +105,7 @@ class AdjointBackend final : public Backend {
   /// X = R Lᵀ, its energy and the derivative by it, and from that those by R and L.
   void contract(const PlacedTask& mirror, double* energy) {
     const Index products = plan_.products.offset;
-    const Index adjoints = method_.is_antisymmetric() ? plan_.adjoint_products.offset : products;
+    const Index adjoints = plan_.adjoint_products.offset;
     for (const Gemm& x : work_.gemms()) {
       const profile::Range range("gemms");
       // The antisymmetric form computes elements that no W has.

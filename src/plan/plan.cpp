@@ -104,6 +104,7 @@ class Draft {
       region.bytes = static_cast<Index>(size);
       region.offset = take(plan_.pool_bytes, region.bytes * copies);
     });
+    if (plan_.adjoint_products.bytes == 0) plan_.adjoint_products = plan_.products;
     return std::move(plan_);
   }
 
