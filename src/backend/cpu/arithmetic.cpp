@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "backend/cpu/multiply.hpp"
@@ -89,15 +90,20 @@ void multiply_in_panels(const Product& x, const KernelsIn<double>& kernels) {
   static thread_local std::vector<double> room;  // Outside the pool, like the buffers of BLAS.
   room.resize(std::max(std::ssize(room), (x.rows + x.columns) * x.depth));
   double* const packed = room.data();
-  const auto packing = [&](const Product::Matrix& matrix, Index lines, int panel, double* to) {
+  const auto packing = [&](const Product::Matrix& matrix, Index lines, int panel, auto place,
+                           double* to) {
+    const auto at = [&](Index line, Index kappa) {
+      return std::invoke(place, Packing{cpu_granule, true}, line, kappa, lines, x.depth);
+    };
     return Reorder{to,
                    matrix.data,
-                   {1, panel, panel * x.depth},
+                   {at(1, 0), at(0, 1), at(panel, 0)},
                    {1, matrix.stride, panel},
                    {panel, narrow(x.depth), narrow(lines / panel), 1}};
   };
-  reorder(std::array{packing(x.left, x.rows, right_panel, packed),
-                     packing(x.right, x.columns, left_panel, packed + x.rows * x.depth)});
+  reorder(std::array{
+      packing(x.left, x.rows, right_panel, &Packing::in_right, packed),
+      packing(x.right, x.columns, left_panel, &Packing::in_left, packed + x.rows * x.depth)});
   const Index bands = bands_of(x);
 #pragma omp parallel for if (bands > 1)
   for (Index band = 0; band < bands; ++band) {
