@@ -45,25 +45,27 @@ EXTRA_DIST += tools/gpu_check/__init__.py tools/gpu_check/benchmarks.py tools/gp
   tools/gpu_check/stages.py
 CLEANFILES = $(cuda_dependencies)
 
+# A folder includes only from those before it; tools/lint sees to that.
 include src/base/module.mk
-include src/input/module.mk
-include src/host/module.mk
+include src/trace/module.mk
 include src/comm/module.mk
-include src/passes/module.mk
-include src/checks/module.mk
-include src/schema/module.mk
+include src/host/module.mk
+include src/device/module.mk
 include src/method/module.mk
+include src/input/module.mk
+include src/schema/module.mk
 include src/plan/module.mk
-include src/slices/module.mk
-include src/transport/module.mk
+include src/passes/module.mk
 include src/backend/module.mk
+include src/checks/module.mk
+include src/transport/module.mk
+include src/slices/module.mk
+include src/context/module.mk
 include src/tensor/module.mk
 include src/theory/module.mk
 include src/solver/module.mk
-include src/profile/module.mk
-include src/checkpoint/module.mk
 include src/mixed/module.mk
-include src/context/module.mk
+include src/checkpoint/module.mk
 include src/engine/module.mk
 include src/api/module.mk
 include src/cli/module.mk

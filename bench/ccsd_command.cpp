@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cli/phrases.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
 #include "commands.hpp"

@@ -6,6 +6,7 @@
 
 #include "base/stopwatch.hpp"
 #include "base/values.hpp"
+#include "cli/phrases.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
 #include "commands.hpp"
@@ -13,6 +14,7 @@
 #include "engine/engine.hpp"
 #include "engine/methods.hpp"
 #include "job_flags.hpp"
+#include "tercet/error.hpp"
 #include "yardstick.hpp"
 
 namespace tercet::bench {

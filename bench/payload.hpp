@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 
 namespace tercet::bench {
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/values.hpp"
+#include "cli/phrases.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
 #include "commands.hpp"

@@ -10,6 +10,8 @@
 #include "commands.hpp"
 #include "context/context.hpp"
 #include "engine/methods.hpp"
+#include "engine/request.hpp"
+#include "engine/resuming.hpp"
 #include "exchanges.hpp"
 #include "job_flags.hpp"
 #include "payload.hpp"

@@ -42,5 +42,6 @@ EXTRA_DIST += \
   python/tercet/_response.py \
   python/tercet/_scanner.py \
   python/tercet/_semicanonical.py \
+  python/tercet/_stores.py \
   python/tercet/_tensors.py \
   python/tercet/py.typed

@@ -20,6 +20,8 @@ members = $(foreach object,$(call joinable,$(@F:.unit.o=)), \
 usual_headers = algorithm array chrono cmath complex filesystem fstream functional map memory \
   optional random set span sstream string thread unordered_map vector fmt/format.h
 precompiled/O0.hpp.gch: usual_headers += boost/test/unit_test.hpp
+# These folders only direct the work.
+$(patsubst %,src/%/libcore_a.unit.o,api checkpoint context engine host schema theory): OPTIMIZE = -O1
 # The tests' helper programs do not link Boost.Test.
 $(filter-out %test.unit.o %_a.unit.o,$(filter test/%,$(units))): OPTIMIZE = -O1
 precompiled/%.hpp.gch: OPTIMIZE = -$*

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ._coulomb import Budget, Coulomb, Pair, Store, occupied_first
+from ._coulomb import Coulomb, Pair, occupied_first
+from ._stores import Budget, Store
 from ._tensors import Array
 
 BUFFER_SHARE = 1 / 4  # Of max_memory, for integrals that are half transformed.

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._coulomb import Budget
 from ._pyscf_object import Calculation
 from ._pyscf_symmetry import mesh_of
 from ._semicanonical import Rotation, contracted, matrices_for
+from ._stores import Budget
 from ._tensors import (
     Array,
     Blocks,

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._cholesky import by_irreps
-from ._coulomb import Budget
 from ._errors import InputError
 from ._options import Options, uses_symmetry
 from ._pyscf_agreement import repeatable
@@ -18,6 +17,7 @@ from ._pyscf_tensors import doubles_of, no_tensors, singles_of
 from ._pyscf_vertex import check_gamma_point, factors_of, vertex_of
 from ._ranks import Ranks
 from ._semicanonical import Rotation, contracted, matrices_for, rotated
+from ._stores import Budget
 from ._tensors import Array, Input, Key, Tensors, is_occupied, keys_of
 
 ORTHONORMAL = 1e-6  # What a nearly dependent basis may leave in the orbitals' overlap.

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from . import _coulomb
-from ._coulomb import Budget
 from ._errors import InputError
 from ._pyscf_integrals import ao2mo_module, budget_of, density_fit, exact, has_exact_integrals
 from ._pyscf_layouts import CHEMISTS, T2, packed_tensors, stored_integrals
@@ -13,6 +12,7 @@ from ._pyscf_object import Calculation
 from ._pyscf_orbitals import Orbitals, columns_of
 from ._pyscf_vertex import check_gamma_point, factors_of, fit_of, vertex_of
 from ._semicanonical import Rotation, contracted, matrices_for, rotated
+from ._stores import Budget
 from ._tensors import (
     Array,
     Blocks,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._coulomb import Budget
+from ._stores import Budget
 from ._tensors import Array, Key, Tensor, is_occupied
 
 # Hartree. Fock elements between labels that are larger than this mean a broken symmetry.

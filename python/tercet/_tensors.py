@@ -102,7 +102,7 @@ def on_host(values: Any) -> Any:
 
 
 def as_tensor(key: Key, values: Any) -> Tensor:
-    """A large tensor on a GPU stays there, and what the host needs comes a block at a time."""
+    """A large tensor on a GPU stays there. Its blocks serve where DLPack cannot lend doubles."""
     if not is_on_gpu(values) or len(key.indices) < 3:
         return as_doubles(key.name, values)
 

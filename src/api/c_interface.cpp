@@ -3,7 +3,7 @@
 #include <new>
 
 #include "api/job.hpp"
-#include "backend/device.hpp"
+#include "device/device.hpp"
 #include "schema/options.hpp"
 #include "schema/report.hpp"
 #include "schema/tables.hpp"

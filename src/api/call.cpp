@@ -7,7 +7,8 @@
 #include "api/caller_source.hpp"
 #include "context/context.hpp"
 #include "engine/engine.hpp"
-#include "engine/methods.hpp"
+#include "engine/request.hpp"
+#include "method/corrections.hpp"
 #include "schema/agreement.hpp"
 #include "schema/options.hpp"
 

@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "input/needs.hpp"
+#include "input/shape.hpp"
+#include "method/needs.hpp"
 #include "tercet/tercet.hpp"
 
 namespace tercet {

@@ -4,6 +4,7 @@
 #include "checks/forbidden.hpp"
 #include "checks/inspector.hpp"
 #include "engine/methods.hpp"
+#include "engine/request.hpp"
 #include "engine/supervisor.hpp"
 #include "input/folder_output.hpp"
 #include "input/shape.hpp"

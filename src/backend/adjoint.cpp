@@ -7,7 +7,7 @@
 #include "backend/task_work.hpp"
 #include "backend/vertex.hpp"
 #include "plan/sum_places.hpp"
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet {
 namespace {
@@ -32,6 +32,7 @@ class AdjointBackend final : public Backend {
   void prepare(const Orbitals& orbitals, const Scales& scales) override {
     plain_->prepare(orbitals, scales);
   }
+  void differentiate(const AdjointPass& pass) override { plain_->differentiate(pass); }
 
   void compute(const Step& step, const std::function<void()>& meanwhile) override {
     plain_->compute({{}, {}, step.makes, {}}, meanwhile);
@@ -39,7 +40,7 @@ class AdjointBackend final : public Backend {
     auto* const held = in_pool(plan_.adjoint_energies.offset);
     zero(held, std::ssize(energies));
     for (std::size_t n = 0; n < energies.size(); ++n) {
-      if (layout_.flop(step.tasks[n].task) > 0) differentiate(step.tasks[n], held + n);
+      if (layout_.flop(step.tasks[n].task) > 0) run(step.tasks[n], held + n);
     }
     while (!device_.is_idle()) {
       meanwhile();
@@ -66,7 +67,7 @@ class AdjointBackend final : public Backend {
     device_.reorder({&box, 1});
   }
 
-  void differentiate(const PlacedTask& task, double* energy) {
+  void run(const PlacedTask& task, double* energy) {
     const Triple tiles{task.task.a, task.task.b, task.task.c};
     PlacedTask mirror{task.task};
     mirror.pair = {places_.pair(tiles[1], tiles[2]), places_.pair(tiles[0], tiles[2]),
@@ -107,7 +108,7 @@ class AdjointBackend final : public Backend {
     const Index products = plan_.products.offset;
     const Index adjoints = plan_.adjoint_products.offset;
     for (const Gemm& x : work_.gemms()) {
-      const profile::Range range("gemms");
+      const trace::Range range("gemms");
       // The antisymmetric form computes elements that no W has.
       if (method_.is_antisymmetric())
         zero(in_pool(adjoints + x.product), x.rows * x.columns, patch_);
@@ -122,20 +123,20 @@ class AdjointBackend final : public Backend {
                         {in_pool(x.left), x.columns, true},
                         {in_pool(products + x.product), x.rows}});
     }
-    work_.for_each_cell([&](const Cell& cell) {
-      const profile::Range range("energy");
+    work_.for_each_subtask([&](const Subtask& subtask) {
+      const trace::Range range("energy");
       const auto pair = [&](int p) {
-        return Differentiated{in_pool(cell.pair[p]), in_sums(mirror.pair[p])};
+        return Differentiated{in_pool(subtask.pair[p]), in_sums(mirror.pair[p])};
       };
-      device_.differentiate({method_.form,
-                             cell,
-                             OrbitalTable(layout_),
-                             {in_pool(products), in_pool(adjoints)},
-                             {in_pool(plan_.orbitals.offset), in_sums(0)},
-                             {pair(0), pair(1), pair(2)},
-                             energy});
+      differentiate({method_.form,
+                     subtask,
+                     OrbitalTable(layout_),
+                     {in_pool(products), in_pool(adjoints)},
+                     {in_pool(plan_.orbitals.offset), in_sums(0)},
+                     {pair(0), pair(1), pair(2)},
+                     energy});
     });
-    const profile::Range range("adjoint gemms");
+    const trace::Range range("adjoint gemms");
     for (std::size_t n = 0; n < work_.gemms().size(); ++n) {
       const Gemm& x = work_.gemms()[n];
       const Gemm& by = mirrored_.gemms()[n];
@@ -160,7 +161,7 @@ class AdjointBackend final : public Backend {
 
   /// The making of an R in reverse, so that no derivative by ⟨bc|ek⟩ outlives its task.
   void fold(const Make& make, const Make& mirror) {
-    const profile::Range range("adjoint vertex");
+    const trace::Range range("adjoint vertex");
     for (int space = 0; space < method_.occupied.count(); ++space) {
       const VertexWork work(offsets_, make, space);
       const VertexWork mirrored(offsets_, mirror, space);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend/cell.hpp"
 #include "backend/line.hpp"
 #include "backend/orbitals.hpp"
+#include "backend/subtask.hpp"
 #include "base/unrolled.hpp"
 
 // The energy pass with its derivatives, for real input. docs/method.md has the equations.
@@ -17,7 +17,7 @@ struct Differentiated {
 
 struct AdjointPass {
   Form form;
-  Cell cell;
+  Subtask subtask;
   OrbitalTable table;
   /// The derivative by these is written, maybe over them: no other item reads the same. All others
   /// are added to, as the energy is.
@@ -28,7 +28,7 @@ struct AdjointPass {
 
   /// Each is a cube with one i, j and k.
   [[nodiscard]] constexpr Index items() const {
-    return Index{cell.cubes.count()} * cell.occupied.count();
+    return Index{subtask.cubes.count()} * subtask.occupied.count();
   }
 };
 
@@ -98,15 +98,15 @@ class AdjointCube {
   };
 
   constexpr void locate(const AdjointPass& pass, Index item) {
-    const Cell& cell = pass.cell;
+    const Subtask& subtask = pass.subtask;
     if (Team::first() == 0) {
-      cube_ = cell.cubes.at(item % cell.cubes.count());
-      ijk_ = cell.orbitals_at<F>(item / cell.cubes.count());
-      weight_ = cell.weight<F>(cube_, ijk_);
+      cube_ = subtask.cubes.at(item % subtask.cubes.count());
+      ijk_ = subtask.orbitals_at<F>(item / subtask.cubes.count());
+      weight_ = subtask.weight<F>(cube_, ijk_);
       eps_ijk_ = 0;
       for (int p = 0; p < 3; ++p) {
-        virtuals_[p] = cell.first_virtual[p] + cube_[p] * side;
-        orbitals_[p] = cell.first_occupied[p] + ijk_[p];
+        virtuals_[p] = subtask.first_virtual[p] + cube_[p] * side;
+        orbitals_[p] = subtask.first_occupied[p] + ijk_[p];
         eps_ijk_ += pass.orbitals.values[pass.table.eps_h(orbitals_[p])];
       }
     }
@@ -114,18 +114,18 @@ class AdjointCube {
     for (int number = Team::first(); number < rows * rows; number += Team::size) {
       const int n = number / rows;
       const int p = number % rows;
-      patches_[n][p] = cell.terms[n][p].first_patch(cube_, cell.steps<F>(ijk_, n));
+      patches_[n][p] = subtask.terms[n][p].first_patch(cube_, subtask.steps<F>(ijk_, n));
       for (int x = 0; x < side; ++x)
-        Team::expect(pass.products.values + in_product(pass.cell, n, p, {x, 0, 0}));
+        Team::expect(pass.products.values + in_product(pass.subtask, n, p, {x, 0, 0}));
       if (p >= 3) continue;
       const Triple at = singles_places(F, n, p);
       Singles& term = singles_[n][p];
-      term.is_allowed = cell.singles[n][p].per_j != 0;
+      term.is_allowed = subtask.singles[n][p].per_j != 0;
       for (int layer = 0; layer < layers; ++layer) {
         term.coefficients[layer] =
             static_cast<int>(pass.table.coefficient(0, layer, virtuals_[p], orbitals_[at[0]]));
         term.pair[layer] =
-            cell.pair_patch<side>(cube_, n, p, orbitals_[at[1]], orbitals_[at[2]], layer);
+            subtask.pair_patch<side>(cube_, n, p, orbitals_[at[1]], orbitals_[at[2]], layer);
         Team::expect(pass.pairs[p].derivative + term.pair[layer]);
       }
     }
@@ -133,21 +133,22 @@ class AdjointCube {
   }
 
   /// `pqr` are the virtuals in the order of the term's product.
-  [[nodiscard]] constexpr Index in_product(const Cell& cell, int n, int column,
+  [[nodiscard]] constexpr Index in_product(const Subtask& subtask, int n, int column,
                                            const Triple& pqr) const {
-    return (patches_[n][column] + Index{cell.terms[n][column].stride} * pqr[0]) * patch +
+    return (patches_[n][column] + Index{subtask.terms[n][column].stride} * pqr[0]) * patch +
            (pqr[2] * side + pqr[1]);
   }
 
   /// The terms of W's order `o` whose lines run along `Q`, with the place of point `x` in each.
   /// They are taken together, since to turn a line costs more than to read it.
   template <int Q, class Visit>
-  constexpr void for_each_term(const Cell& cell, int o, const Triple& x, const Visit& visit) const {
+  constexpr void for_each_term(const Subtask& subtask, int o, const Triple& x,
+                               const Visit& visit) const {
     unrolled<rows * rows / orders>([&](int number) {
       const int n = o + number / rows;
       const int column = number % rows;
       const int v = virtual_order(F, column);
-      if (order(v, 1) == Q) visit(n, column, in_product(cell, n, column, arranged(x, v)));
+      if (order(v, 1) == Q) visit(n, column, in_product(subtask, n, column, arranged(x, v)));
     });
   }
 
@@ -158,7 +159,7 @@ class AdjointCube {
         const Triple x = point_at(first_line() + turn * step, Q);
         double* const sum = &w_[o][place(x)];
         Values w = Q == last_along ? Values() : Values(sum, stride(Q));
-        for_each_term<Q>(pass.cell, o, x, [&](int n, int column, Index at) {
+        for_each_term<Q>(pass.subtask, o, x, [&](int n, int column, Index at) {
           w += sign_of_term(F, n, column) * Values(pass.products.values + at);
         });
         w.store(sum, stride(Q));
@@ -219,10 +220,10 @@ class AdjointCube {
   }
 
   /// Within one cube the antisymmetric form has (q,r) in both orders, and each takes half.
-  [[nodiscard]] constexpr double share_of(const Cell& cell, int column) const {
+  [[nodiscard]] constexpr double share_of(const Subtask& subtask, int column) const {
     const bool is_twice = F == Form::antisymmetric &&
-                          (column == 0 || (cell.cubes.first_two_same && cube_[0] == cube_[1])) &&
-                          (column == 2 || (cell.cubes.last_two_same && cube_[1] == cube_[2]));
+                          (column == 0 || (subtask.cubes.first_two_same && cube_[0] == cube_[1])) &&
+                          (column == 2 || (subtask.cubes.last_two_same && cube_[1] == cube_[2]));
     return is_twice ? 0.5 : 1;
   }
 
@@ -232,9 +233,9 @@ class AdjointCube {
       unrolled<points / step>([&](int turn) {
         const Triple x = point_at(first_line() + turn * step, Q);
         const Values by_w(&w_[o][place(x)], stride(Q));
-        for_each_term<Q>(pass.cell, o, x, [&](int n, int column, Index at) {
-          if (pass.cell.terms[n][column].stride == 0) return;  // All items read those zeros.
-          (share_of(pass.cell, column) * sign_of_term(F, n, column) * by_w)
+        for_each_term<Q>(pass.subtask, o, x, [&](int n, int column, Index at) {
+          if (pass.subtask.terms[n][column].stride == 0) return;  // All items read those zeros.
+          (share_of(pass.subtask, column) * sign_of_term(F, n, column) * by_w)
               .store(pass.products.derivative + at);
         });
       });

@@ -4,14 +4,16 @@
 #include <span>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "backend/orbitals.hpp"
-#include "backend/packet.hpp"
+#include "device/device.hpp"
+#include "passes/packet.hpp"
 #include "plan/offsets.hpp"
 #include "plan/plan.hpp"
 #include "plan/step.hpp"
 
 namespace tercet {
+
+struct AdjointPass;
 
 /// The arithmetic of one plan on one pool. Unless it says otherwise, a call returns when its
 /// work is done.
@@ -38,6 +40,9 @@ class Backend {
   /// Makes the step's slices and computes its tasks, calling `meanwhile` often, on this thread.
   /// With several lanes it may return at once, and the next step is prepared while this one runs.
   virtual void compute(const Step& step, const std::function<void()>& meanwhile) = 0;
+
+  /// In order with the device's general arithmetic, and like that it may return at once.
+  virtual void differentiate(const AdjointPass& pass) = 0;
 
   /// The energies of the tasks since the last call, of which there may be `Plan::energy_capacity`.
   virtual std::vector<Energy> take_energies() = 0;

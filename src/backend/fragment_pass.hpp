@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backend/cell.hpp"
 #include "backend/orbitals.hpp"
-#include "backend/packet.hpp"
+#include "backend/subtask.hpp"
 #include "base/unrolled.hpp"
+#include "passes/packet.hpp"
 
 // The energy pass of a fragment, whose local orbitals couple all values of an occupied index. So
-// each cell only keeps its W, and once a task has all of that, each strip sums its share.
+// each subtask only keeps its W, and once a task has all of that, each strip sums its share.
 // docs/method.md has the equations. Everything is constexpr, as CPUs and GPUs both run it.
 namespace tercet {
 
@@ -28,7 +28,7 @@ struct KeptW {
     return first + ((cube * pairs + ij) * no + k) * Granule * Granule * Granule;
   }
 
-  /// Calls `keep(place, sign)` for each copy of a cell's W. A closed shell's is that of row `n`.
+  /// Calls `keep(place, sign)` for each copy of a subtask's W. A closed shell's is that of row `n`.
   template <class Keep>
   constexpr void for_each_place(std::uint32_t cube, const Triple& ijk, int n, Keep keep) const {
     if constexpr (F == Form::closed_shell) {
@@ -45,7 +45,7 @@ struct KeptW {
 /// What the sums over one strip read. GPU kernels take it by value.
 template <class Element>
 struct FragmentPass {
-  Cell strip;
+  Subtask strip;
   OrbitalTable table;
   int terms;  ///< Of Z − W: those of the table, or none.
   int locals;
@@ -223,7 +223,7 @@ class PairShare {
   }
 
   const FragmentPass<Element>& pass_;
-  const Cell& strip_ = pass_.strip;
+  const Subtask& strip_ = pass_.strip;
   std::uint32_t number_;
   Triple cube_;
   Triple point_;

@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "backend/device.hpp"
-#include "input/tensors.hpp"
+#include "device/device.hpp"
+#include "method/tensors.hpp"
 
 namespace tercet {
 

@@ -3,10 +3,6 @@ libcore_a_SOURCES += \
   src/backend/adjoint.hpp \
   src/backend/adjoint_pass.hpp \
   src/backend/backend.hpp \
-  src/backend/buffer.hpp \
-  src/backend/cell.hpp \
-  src/backend/task_work.cpp \
-  src/backend/task_work.hpp \
   src/backend/cpu/adjoint.cpp \
   src/backend/cpu/arithmetic.cpp \
   src/backend/cpu/arithmetic.hpp \
@@ -21,17 +17,15 @@ libcore_a_SOURCES += \
   src/backend/cpu/multiply.hpp \
   src/backend/cpu/vector.hpp \
   src/backend/cpu/walk.cpp \
-  src/backend/device.hpp \
   src/backend/fragment_pass.hpp \
   src/backend/gpu_array.cpp \
   src/backend/gpu_array.hpp \
   src/backend/line.hpp \
-  src/backend/operations.cpp \
-  src/backend/operations.hpp \
   src/backend/orbitals.cpp \
   src/backend/orbitals.hpp \
-  src/backend/packet.hpp \
-  src/backend/profiles.hpp \
+  src/backend/subtask.hpp \
+  src/backend/task_work.cpp \
+  src/backend/task_work.hpp \
   src/backend/vertex.cpp \
   src/backend/vertex.hpp
 

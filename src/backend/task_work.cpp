@@ -44,17 +44,17 @@ void TaskWork::set(const PlacedTask& task, const Triple& bands) {
   same_v_ = first_equal_orders(tiles_, method_.form, virtual_order);
   same_o_ = first_equal_orders(bands_, method_.form, occupied_order);
 
-  cell_.cubes = {{}, tiles_[0] == tiles_[1], tiles_[1] == tiles_[2]};
-  cell_.pair = task.pair;
+  subtask_.cubes = {{}, tiles_[0] == tiles_[1], tiles_[1] == tiles_[2]};
+  subtask_.pair = task.pair;
   for (int n = 0; n < 3; ++n) {
-    cell_.cubes.extent[n] = static_cast<int>(layout_.width(tiles_[n])) / layout_.packing.granule;
-    cell_.first_virtual[n] = static_cast<int>(layout_.tiles[tiles_[n]].first);
-    cell_.pair_count[n] = static_cast<int>(
+    subtask_.cubes.extent[n] = static_cast<int>(layout_.width(tiles_[n])) / layout_.packing.granule;
+    subtask_.first_virtual[n] = static_cast<int>(layout_.tiles[tiles_[n]].first);
+    subtask_.pair_count[n] = static_cast<int>(
         layout_.pair_count(layout_.label(tiles_[(n + 1) % 3], tiles_[(n + 2) % 3])));
   }
 
   gemms_.clear();
-  cell_.plane_size = 0;
+  subtask_.plane_size = 0;
   lacks_terms_ = false;
   for (int v = 0; v < orders_; ++v) {
     for (int o = 0; o < orders_; ++o) {
@@ -81,7 +81,7 @@ void TaskWork::add_gemms(int v, int o, int k_space) {
   const Index bytes = layout_.packing.element_bytes;
   const int planes = method_.planes();
   const Index left_depth = left.depth * layout_.left_planes();
-  origin(v, o, k_space) = cell_.plane_size;
+  origin(v, o, k_space) = subtask_.plane_size;
   for (int channel = 0; channel < method_.channels(); ++channel) {
     for (int plane = 0; plane < planes; ++plane) {
       const Index first_kappa = (planes - 1 - plane) * left.depth;
@@ -89,27 +89,27 @@ void TaskWork::add_gemms(int v, int o, int k_space) {
           left.first + layout_.packing.in_left(0, first_kappa, left.lines, left_depth);
       gemms_.push_back({right.lines, left.lines, right.depth * planes, left_depth,
                         task_->right[channel][v] + right.first * bytes,
-                        task_->left[channel][v] + first * bytes, cell_.plane_size});
+                        task_->left[channel][v] + first * bytes, subtask_.plane_size});
     }
   }
-  cell_.plane_size += right.lines * left.lines;
+  subtask_.plane_size += right.lines * left.lines;
 }
 
 void TaskWork::add_zeros() {
   const Index granule = layout_.packing.granule;
-  zeros_ = cell_.plane_size;
+  zeros_ = subtask_.plane_size;
   gemms_.insert(gemms_.end(), static_cast<std::size_t>(method_.channels()) * method_.planes(),
                 {granule * granule, granule, 0, 0, 0, 0, zeros_});
-  cell_.plane_size += granule * granule * granule;
+  subtask_.plane_size += granule * granule * granule;
 }
 
 /// Now that the size of a plane is known, moves each product into its own.
 void TaskWork::place_products() {
   const int planes = method_.channels() * method_.planes();
   const Index bytes = layout_.packing.element_bytes;
-  assert(real(planes * cell_.plane_size * bytes) <= layout_.product_bytes());
+  assert(real(planes * subtask_.plane_size * bytes) <= layout_.product_bytes());
   for (Index n = 0; n < std::ssize(gemms_); ++n) {
-    gemms_[n].product = (n % planes * cell_.plane_size + gemms_[n].product) * bytes;
+    gemms_[n].product = (n % planes * subtask_.plane_size + gemms_[n].product) * bytes;
   }
 }
 
@@ -122,17 +122,18 @@ Triple TaskWork::spaces_with(int i_space, int j_space) const {
 bool TaskWork::set_strip(int i_space, int j_space) {
   const Triple spaces = spaces_with(i_space, j_space);
   if (spaces[2] == Spaces::none) return false;
-  cell_.occupied = {{}, i_space == j_space, false};
-  cell_.lift = {method_.is_antisymmetric() && i_space == j_space ? 1 : 0, 0, 0};
+  subtask_.occupied = {{}, i_space == j_space, false};
+  subtask_.lift = {method_.is_antisymmetric() && i_space == j_space ? 1 : 0, 0, 0};
   for (int n = 0; n < 3; ++n) {
-    cell_.occupied.extent[n] = static_cast<int>(method_.occupied[spaces[n]].size) - cell_.lift[n];
-    cell_.first_occupied[n] = static_cast<int>(method_.occupied[spaces[n]].first);
+    subtask_.occupied.extent[n] =
+        static_cast<int>(method_.occupied[spaces[n]].size) - subtask_.lift[n];
+    subtask_.first_occupied[n] = static_cast<int>(method_.occupied[spaces[n]].first);
   }
   for (int n = 0; n < orders_; ++n) set_singles(n, spaces);
-  return cell_.occupied.extent[0] > 0;
+  return subtask_.occupied.extent[0] > 0;
 }
 
-bool TaskWork::set_cell(int i_space, int j_space) {
+bool TaskWork::set_subtask(int i_space, int j_space) {
   const Spaces& occupied = method_.occupied;
   const Triple spaces = spaces_with(i_space, j_space);
   if (spaces[2] == Spaces::none) return false;
@@ -143,18 +144,18 @@ bool TaskWork::set_cell(int i_space, int j_space) {
   if (fall(0) < 0 || fall(1) < 0) return false;
 
   // x > y > z of n orbitals is x − 2 ≥ y − 1 ≥ z of n − 2.
-  cell_.occupied = {{}, fall(0) == 0, fall(1) == 0};
+  subtask_.occupied = {{}, fall(0) == 0, fall(1) == 0};
   const int first_two = method_.is_antisymmetric() && fall(0) == 0 ? 1 : 0;
   const int last_two = method_.is_antisymmetric() && fall(1) == 0 ? 1 : 0;
-  cell_.lift = {first_two * (1 + last_two), last_two, 0};
-  const Triple shortening{cell_.lift[0], first_two + last_two, last_two * (1 + first_two)};
+  subtask_.lift = {first_two * (1 + last_two), last_two, 0};
+  const Triple shortening{subtask_.lift[0], first_two + last_two, last_two * (1 + first_two)};
   std::array<Orbital, 3> firsts;
   for (int n = 0; n < 3; ++n) {
     const Tiling& tiling = layout_.occupied[spaces[n]];
-    cell_.occupied.extent[n] = static_cast<int>(tiling.extent(bands_[n])) - shortening[n];
-    if (cell_.occupied.extent[n] <= 0) return false;
+    subtask_.occupied.extent[n] = static_cast<int>(tiling.extent(bands_[n])) - shortening[n];
+    if (subtask_.occupied.extent[n] <= 0) return false;
     firsts[n] = {spaces[n], tiling.begin(bands_[n]), bands_[n], 0};
-    cell_.first_occupied[n] = static_cast<int>(occupied[spaces[n]].first + firsts[n].in_space);
+    subtask_.first_occupied[n] = static_cast<int>(occupied[spaces[n]].first + firsts[n].in_space);
   }
   for (int n = 0; n < orders_; ++n) {
     set_terms(n, firsts);
@@ -173,13 +174,13 @@ void TaskWork::set_terms(int n, const std::array<Orbital, 3>& firsts) {
     const auto [p, q, r] = arranged({0, 1, 2}, virtual_order(method_.form, v));
     const auto [i, j, k] = arranged({0, 1, 2}, occupied_order(method_.form, o));
     const Index first = origin(same_v_[v], same_o_[o], firsts[k].space);
-    Term& term = cell_.terms[n][v] = {};
+    Term& term = subtask_.terms[n][v] = {};
     term.origin =
         static_cast<std::uint32_t>((first == no_product ? zeros_ : first) / granule / granule);
     if (first == no_product) continue;
 
     // Rows run over the patches of (q,r), then k; columns over p, then the pairs (i,j).
-    const Triple& cubes = cell_.cubes.extent;
+    const Triple& cubes = subtask_.cubes.extent;
     term.per_cube[q] = 1;
     term.per_cube[r] = cubes[q];
     term.per_orbital[k] = cubes[q] * cubes[r];
@@ -197,13 +198,13 @@ void TaskWork::set_singles(int n, const Triple& spaces) {
   const Spaces& occupied = method_.occupied;
   for (int p = 0; p < 3; ++p) {
     const auto [i, j, k] = singles_places(method_.form, n, p);
-    cell_.singles[n][p] = {};
+    subtask_.singles[n][p] = {};
     if (occupied[spaces[i]].label != method_.virtuals[layout_.tiles[tiles_[p]].space].label)
       continue;
     const Space& j_space = occupied[spaces[j]];
     const Index origin = offsets_.first_of_spaces(spaces[j], spaces[k]) - j_space.first -
                          j_space.size * occupied[spaces[k]].first;
-    cell_.singles[n][p] = {static_cast<int>(origin), 1, static_cast<int>(j_space.size)};
+    subtask_.singles[n][p] = {static_cast<int>(origin), 1, static_cast<int>(j_space.size)};
   }
 }
 

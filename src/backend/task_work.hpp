@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/cell.hpp"
+#include "backend/subtask.hpp"
 #include "plan/offsets.hpp"
 #include "plan/step.hpp"
 
@@ -34,8 +34,8 @@ class BandTriples {
   Index bands_;
 };
 
-/// A task with one triple of bands: its GEMMs, and the cells that read their products. It allocates
-/// only when it is made, so a worker keeps one. `offsets` must outlive it.
+/// A task with one triple of bands: its GEMMs, and the subtasks that read their products. It
+/// allocates only when it is made, so a worker keeps one. `offsets` must outlive it.
 class TaskWork {
  public:
   explicit TaskWork(const Offsets& offsets);
@@ -46,20 +46,20 @@ class TaskWork {
   [[nodiscard]] std::span<const Gemm> gemms() const { return gemms_; }
 
   template <class Visit>
-  void for_each_cell(Visit visit) {
+  void for_each_subtask(Visit visit) {
     const int spaces = method_.occupied.count();
     for (int ij = 0; ij < spaces * spaces; ++ij) {
-      if (set_cell(ij / spaces, ij % spaces)) visit(cell_);
+      if (set_subtask(ij / spaces, ij % spaces)) visit(subtask_);
     }
   }
 
-  /// After a task's last triple of bands, and else none. A strip is like a cell of three whole
+  /// After a task's last triple of bands, and else none. A strip is like a subtask of three whole
   /// spaces, but it has every k for each i ≥ j, and no terms.
   template <class Visit>
   void for_each_strip(Visit visit) {
     for (int i = 0; i < method_.occupied.count() && bands_[2] == layout_.bands - 1; ++i) {
       for (int j = 0; j <= i; ++j) {
-        if (set_strip(i, j)) visit(cell_);
+        if (set_strip(i, j)) visit(subtask_);
       }
     }
   }
@@ -72,8 +72,8 @@ class TaskWork {
   void add_gemms(int v, int o, int k_space);
   void add_zeros();
   void place_products();
-  /// False if no cell has these spaces of i and j.
-  bool set_cell(int i_space, int j_space);
+  /// False if no subtask has these spaces of i and j.
+  bool set_subtask(int i_space, int j_space);
   bool set_strip(int i_space, int j_space);
   /// With the space of k that conserves the label, or `Spaces::none`.
   [[nodiscard]] Triple spaces_with(int i_space, int j_space) const;
@@ -96,7 +96,7 @@ class TaskWork {
   Index zeros_ = 0;
   std::vector<Index> origins_;
   std::vector<Gemm> gemms_;
-  Cell cell_{};
+  Subtask subtask_{};
 };
 
 }  // namespace tercet

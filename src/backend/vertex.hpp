@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/operations.hpp"
+#include "device/operations.hpp"
 #include "plan/offsets.hpp"
 #include "plan/step.hpp"
 

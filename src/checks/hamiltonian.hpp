@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "backend/device.hpp"
 #include "checks/orbital_input.hpp"
+#include "device/device.hpp"
 
 // What CCSD needs to be sure of before it starts. All is collective.
 namespace tercet::checks {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "input/tensors.hpp"
+#include "method/tensors.hpp"
 
 namespace tercet::checks {
 

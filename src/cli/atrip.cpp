@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/values.hpp"
+#include "input/file_names.hpp"
 #include "method/corrections.hpp"
 #include "tercet/error.hpp"
 
@@ -24,8 +25,8 @@ void add_ignored(const Flags& flags, std::vector<std::string>& ignored) {
        {"--barrier", "--keep-vppph", "--nochrono", "--rank-round-robin", "--use_ctf"}) {
     ignore_toggle(name);
   }
-  for (const TensorSpec& spec : tensor_specs) {
-    if (!spec.atrip_flag.empty()) ignore_toggle(fmt::format("{}-from-ctf", spec.atrip_flag));
+  for (const FileName& name : file_names) {
+    if (!name.atrip_flag.empty()) ignore_toggle(fmt::format("{}-from-ctf", name.atrip_flag));
   }
 }
 
@@ -43,16 +44,17 @@ void add_refused(const Flags& flags) {
 }  // namespace
 
 void AtripFlags::add_to(const Flags& flags, Options& options) {
-  for (const TensorSpec& spec : tensor_specs) {
-    if (spec.atrip_flag.empty()) continue;
-    const bool is_ct = is_intermediate(spec.tensor);
-    flags.value(std::string(spec.atrip_flag), "FILE",
-                fmt::format("Holds {}{}", spec.description, is_ct ? "; turns on (cT)" : ""),
-                [this, &options, &spec, is_ct](Text path) {
-                  files[spec.tensor] = path;
-                  if (spec.tensor == Tensor::j_hhhp) is_hphh = false;
-                  if (is_ct) options.ct = true;
-                });
+  for (const FileName& name : file_names) {
+    if (name.atrip_flag.empty()) continue;
+    const bool is_ct = is_intermediate(name.role);
+    flags.value(
+        std::string(name.atrip_flag), "FILE",
+        fmt::format("Holds {}{}", spec_of(name.role).description, is_ct ? "; turns on (cT)" : ""),
+        [this, &options, &name, is_ct](Text path) {
+          files[name.role] = path;
+          if (name.role == Tensor::j_hhhp) is_hphh = false;
+          if (is_ct) options.ct = true;
+        });
   }
   flags.value("--Jhphh", "FILE", "Holds the intermediate hphh, in place of --Jhhhp",
               [this, &options](Text path) {

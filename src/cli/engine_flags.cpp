@@ -7,9 +7,11 @@
 #include <numeric>
 
 #include "base/values.hpp"
-#include "engine/methods.hpp"
+#include "engine/request.hpp"
 #include "input/folder.hpp"
 #include "input/synthetic.hpp"
+#include "method/corrections.hpp"
+#include "solver/expanded_vertex.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cli {
@@ -139,17 +141,18 @@ std::unique_ptr<Source> SizeFlags::open_synthetic(const Options& options) const 
     throw InputError(fmt::format("--unpaired {} needs as many virtual orbitals, but --nv is {}",
                                  *unpaired, *nv));
   }
-  return tercet::open_synthetic({.no = *no,
-                                 .nv = *nv,
-                                 .naux = naux.value_or(0),
-                                 .is_complex = is_complex,
-                                 .seed = seed.value_or(0),
-                                 .expand_vertex = naux && options.integrals == Integrals::stored,
-                                 .unpaired = unpaired,
-                                 .spin_orbitals = spin_orbitals,
-                                 .group = group,
-                                 .has_amplitudes = !options.solve_ccsd,
-                                 .locals = projects ? locals.value_or(1) : 0});
+  auto source = tercet::open_synthetic({.no = *no,
+                                        .nv = *nv,
+                                        .naux = naux.value_or(0),
+                                        .is_complex = is_complex,
+                                        .seed = seed.value_or(0),
+                                        .unpaired = unpaired,
+                                        .spin_orbitals = spin_orbitals,
+                                        .group = group,
+                                        .has_amplitudes = !options.solve_ccsd,
+                                        .locals = projects ? locals.value_or(1) : 0});
+  if (options.integrals != Integrals::stored) return source;
+  return with_vertex_expanded(std::move(source));
 }
 
 void ClusterFlags::add_to(const Flags& flags) {

@@ -10,7 +10,7 @@
 #include "cli/summary.hpp"
 #include "engine/engine.hpp"
 #include "engine/forecast.hpp"
-#include "engine/methods.hpp"
+#include "engine/request.hpp"
 #include "host/limits.hpp"
 #include "schema/agreement.hpp"
 #include "schema/report.hpp"

@@ -9,6 +9,8 @@ libcli_a_SOURCES = \
   src/cli/launcher.hpp \
   src/cli/output.cpp \
   src/cli/output.hpp \
+  src/cli/phrases.cpp \
+  src/cli/phrases.hpp \
   src/cli/program.cpp \
   src/cli/program.hpp \
   src/cli/progress.cpp \

@@ -12,9 +12,9 @@
 #include <string_view>
 #include <thread>
 
-#include "backend/device.hpp"
 #include "cli/flags.hpp"
 #include "cli/launcher.hpp"
+#include "device/device.hpp"
 #include "host/limits.hpp"
 #include "plan/planner.hpp"
 #include "tercet/error.hpp"

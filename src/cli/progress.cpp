@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "cli/summary.hpp"
+#include "cli/phrases.hpp"
 
 namespace tercet::cli {
 

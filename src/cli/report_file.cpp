@@ -14,7 +14,8 @@
 
 #include "base/text.hpp"
 #include "checkpoint/claim.hpp"
-#include "input/tensors.hpp"
+#include "input/file_names.hpp"
+#include "method/tensors.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cli {
@@ -100,8 +101,8 @@ void check_json_path(int argc, const char* const* argv) {
     throw InputError("--json " + json + " would replace " + other + "; give it a file of its own");
   };
   std::vector<std::string> flags{"--checkpoint-path", "--Jhphh"};
-  for (const TensorSpec& spec : tensor_specs) {
-    if (!spec.atrip_flag.empty()) flags.emplace_back(spec.atrip_flag);
+  for (const FileName& name : file_names) {
+    if (!name.atrip_flag.empty()) flags.emplace_back(name.atrip_flag);
   }
   for (const std::string& flag : flags) {
     const std::string path = Flags::find(flag, argc, argv);

@@ -9,13 +9,6 @@
 // Reports and forecasts as text for people.
 namespace tercet::cli {
 
-/// "12 ms", "4.2 s", "3 min 05 s", "2 h 10 min".
-std::string duration_text(double seconds);
-/// "45 TFLOP/s", from 45e12 and "FLOP/s".
-std::string decimal_text(double value, const std::string& unit);
-/// "restricted, No = 4, Nv = 13".
-std::string orbitals_text(const Sizes& sizes);
-
 /// One line of a summary, with its label in a column.
 void print_row(Output& output, const std::string& label, const std::string& text);
 

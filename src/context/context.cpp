@@ -190,9 +190,9 @@ Machine Context::machine() const {
   // All ranks make one plan, so unlike devices take the first's profile and a packing that all
   // read.
   Profile& profile = machine.profile = device_->profile(threads_);
-  const bool in_panels = least(profile.exact.in_panels ? 1 : 0) != 0;
+  const bool in_slivers = least(profile.exact.in_slivers ? 1 : 0) != 0;
   comm().broadcast(std::as_writable_bytes(std::span(&profile, 1)), 0, what);
-  profile.exact.in_panels = profile.low.in_panels = in_panels;
+  profile.exact.in_slivers = profile.low.in_slivers = in_slivers;
   return machine;
 }
 

@@ -7,10 +7,11 @@
 #include <string>
 #include <tuple>
 
-#include "backend/device.hpp"
 #include "comm/communicator.hpp"
+#include "device/device.hpp"
 #include "host/scratch_file.hpp"
 #include "host/threads.hpp"
+#include "plan/machine.hpp"
 #include "tercet/options.hpp"
 #include "transport/transport.hpp"
 

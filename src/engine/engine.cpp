@@ -6,6 +6,7 @@
 #include "engine/lambda_step.hpp"
 #include "engine/methods.hpp"
 #include "engine/reporting.hpp"
+#include "engine/request.hpp"
 #include "engine/run.hpp"
 #include "engine/schemes.hpp"
 #include "input/shape.hpp"

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backend/profiles.hpp"
 #include "checkpoint/checkpointer.hpp"
 #include "checks/orbital_input.hpp"
+#include "device/profiles.hpp"
 #include "engine/methods.hpp"
 #include "engine/prelude.hpp"
 #include "engine/reporting.hpp"
+#include "engine/request.hpp"
+#include "engine/resuming.hpp"
 #include "input/shape.hpp"
 #include "plan/cost.hpp"
 #include "plan/simulation.hpp"

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "engine/methods.hpp"
+#include "engine/resuming.hpp"
 
 namespace tercet {
 namespace {

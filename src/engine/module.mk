@@ -15,8 +15,12 @@ libcore_a_SOURCES += \
   src/engine/prelude.hpp \
   src/engine/reporting.cpp \
   src/engine/reporting.hpp \
+  src/engine/request.cpp \
+  src/engine/request.hpp \
   src/engine/results.cpp \
   src/engine/results.hpp \
+  src/engine/resuming.cpp \
+  src/engine/resuming.hpp \
   src/engine/run.cpp \
   src/engine/run.hpp \
   src/engine/schemes.cpp \

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/methods.hpp"
+#include "engine/resuming.hpp"
 #include "solver/intermediates.hpp"
 #include "solver/triples_sums.hpp"
 #include "tercet/error.hpp"

@@ -5,8 +5,9 @@
 
 #include "backend/adjoint.hpp"
 #include "engine/results.hpp"
-#include "profile/range.hpp"
 #include "slices/scatter.hpp"
+#include "solver/vertex_integrals.hpp"
+#include "trace/range.hpp"
 
 namespace tercet {
 namespace {
@@ -49,8 +50,18 @@ Loaded Sweep::load(Source& source, const checks::OrbitalInput& input, LoadReques
     return supervisor_.is_stopped();
   };
   if (std::exchange(is_used_, true)) comm_.together(loading, [&] { clear(); });
-  Loaded loaded =
-      tercet::load(source, input, request, {plan_, memory_, context_.device(), *backend_}, comm_);
+  std::unique_ptr<Source> derived;
+  comm_.together(loading, [&] {
+    if (!plan_.layout.method().from_vertex()) return;
+    // The slots for the slices that are made from the vertex lie idle until the loop.
+    const Storage& made = plan_.storage[Family::right];
+    derived = integrals_from_vertex(
+        source, context_.device(),
+        {memory_.pool + made.slots_offset,
+         static_cast<std::size_t>(made.slots * made.distribution.slot_bytes())});
+  });
+  Loaded loaded = tercet::load(derived ? *derived : source, input, request,
+                               {plan_, memory_, context_.device(), *backend_}, comm_);
   tally_.bytes_sent += loaded.bytes_sent;
   return loaded;
 }
@@ -62,7 +73,7 @@ void Sweep::clear() {
 }
 
 void Sweep::round_slices_of(const Sweep& exact) {
-  const profile::Range range("load");
+  const trace::Range range("load");
   const Timer timer(tally_.load_seconds);
   comm_.together(loading, [&] {
     for (const Family family : families) {
@@ -102,7 +113,7 @@ void Sweep::run(const Share& share, const Orbitals& orbitals, const Scales& scal
 
 void Sweep::warm_up(const Orbitals& orbitals, const Scales& scales,
                     std::span<const Fetch> fetches) {
-  const profile::Range range("warm-up");
+  const trace::Range range("warm-up");
   const Timer timer(tally_.warmup_seconds);
   comm_.together("the warm-up", [&] { backend_->prepare(orbitals, scales); });
   constexpr Index at_once = 128;
@@ -117,7 +128,7 @@ void Sweep::warm_up(const Orbitals& orbitals, const Scales& scales,
 
 void Sweep::loop(Schedule& schedule, double total_flop, std::vector<FinishedTask>& finished,
                  const Hooks& hooks) {
-  const profile::Range range("loop");
+  const trace::Range range("loop");
   const Timer timer(tally_.loop_seconds);
   const Stopwatch clock;
   const std::function<void()> poll = [&] { fetcher_->poll(); };

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "input/file_names.hpp"
 #include "input/shape.hpp"
 #include "input/tensor_file.hpp"
 #include "tercet/error.hpp"
@@ -105,11 +106,11 @@ void check_complete(const BareFiles& files, const Needs& needs) {
   if (needs.integrals == Integrals::vertex) roles.push_back(Tensor::vertex);
   std::vector<std::string_view> missing;
   for (const Tensor role : roles) {
-    if (spec_of(role).atrip_flag.empty()) {
+    if (file_name_of(role).atrip_flag.empty()) {
       throw InputError("this run needs a folder: atrip's files cannot hold " +
                        tensor_description(role));
     }
-    if (!files.paths.contains(role)) missing.push_back(spec_of(role).atrip_flag);
+    if (!files.paths.contains(role)) missing.push_back(file_name_of(role).atrip_flag);
   }
   if (missing.empty()) return;
   throw InputError(

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "input/needs.hpp"
+#include "input/shape.hpp"
+#include "method/needs.hpp"
 
 namespace tercet {
 

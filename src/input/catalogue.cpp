@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "input/file_names.hpp"
 #include "input/files.hpp"
 #include "input/record.hpp"
 #include "input/shape.hpp"
@@ -25,15 +26,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string all_states(spec_of(Tensor::eps_h).set);
+const std::string all_states(file_name_of(Tensor::eps_h).set);
 
 TensorName name_of(Tensor tensor) {
-  const TensorSpec& spec = spec_of(tensor);
-  TensorName name{{std::string(spec.set)}, std::string(spec.component), ""};
+  const FileName& file = file_name_of(tensor);
+  TensorName name{{std::string(file.set)}, std::string(file.component), ""};
   if (is_energy(tensor)) name.sets = {all_states + "Sliced", "Sliced" + all_states, all_states};
   if (spins_of(tensor) != Spins::none)
     name.ending += fmt::format("_{}", suffix_of(spins_of(tensor)));
-  if (!spec.component.empty()) name.component = lower_case(name.ending);
+  if (!file.component.empty()) name.component = lower_case(name.ending);
   return name;
 }
 

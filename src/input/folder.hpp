@@ -4,7 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "input/needs.hpp"
+#include "input/shape.hpp"
+#include "method/needs.hpp"
 
 namespace tercet {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "input/tensors.hpp"
+#include "method/tensors.hpp"
 
 namespace tercet {
 namespace {

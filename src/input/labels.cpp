@@ -35,15 +35,6 @@ std::vector<int> read_integers(Source& source, Tensor tensor, Index least, Index
 
 }  // namespace
 
-Labels Labels::none(const Sizes& sizes) {
-  Labels labels;
-  for (int set = 0; set < sizes.sets(); ++set) {
-    labels.occupied[set].resize(sizes.occupied(set));
-    labels.virtuals[set].resize(sizes.virtuals(set));
-  }
-  return labels;
-}
-
 Labels read_labels(Source& source) {
   const Sizes sizes = source.sizes();
   Labels labels = Labels::none(sizes);

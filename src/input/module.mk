@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
   src/input/catalogue.cpp \
   src/input/catalogue.hpp \
   src/input/elements.hpp \
+  src/input/file_names.hpp \
   src/input/files.cpp \
   src/input/files.hpp \
   src/input/folder.cpp \
@@ -16,7 +17,6 @@ libcore_a_SOURCES += \
   src/input/header.hpp \
   src/input/labels.cpp \
   src/input/labels.hpp \
-  src/input/needs.hpp \
   src/input/overlay.cpp \
   src/input/overlay.hpp \
   src/input/parts.cpp \
@@ -34,8 +34,6 @@ libcore_a_SOURCES += \
   src/input/synthetic.hpp \
   src/input/tensor_file.cpp \
   src/input/tensor_file.hpp \
-  src/input/tensors.cpp \
-  src/input/tensors.hpp \
   src/input/text_elements.cpp \
   src/input/text_scanner.cpp \
   src/input/text_scanner.hpp \

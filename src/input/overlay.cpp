@@ -1,6 +1,6 @@
 #include "input/overlay.hpp"
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 
 namespace tercet {
 

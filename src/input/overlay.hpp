@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/buffer.hpp"
+#include "device/buffer.hpp"
 #include "input/source.hpp"
 
 namespace tercet {

@@ -12,14 +12,6 @@
 
 namespace tercet {
 
-constexpr bool is_intermediate(Tensor tensor) {
-  return tensor == Tensor::j_hhhp || tensor == Tensor::j_ppph;
-}
-constexpr bool is_fock(Tensor tensor) { return spec_of(tensor).set == "Fock"; }
-constexpr bool is_about_labels(Tensor tensor) {
-  const Tensor role = role_of(tensor);
-  return role == Tensor::group || role == Tensor::labels_h || role == Tensor::labels_p;
-}
 constexpr bool declares_spin_orbitals(Tensor tensor) {
   return tensor == Tensor::t2 || tensor == Tensor::vertex;
 }
@@ -50,10 +42,6 @@ bool is_empty(const Sizes& sizes);
 
 /// The blocks of all these roles.
 std::vector<Tensor> blocks_of(std::span<const Tensor> roles, Reference reference);
-inline constexpr std::array stored_integrals{Tensor::v_pphh, Tensor::v_hhhp, Tensor::v_ppph};
-/// In orbitals that hold t1. They stand in for a vertex where the (cT) intermediates are made.
-inline constexpr std::array dressed_integrals{Tensor::dressed_hhhp, Tensor::dressed_hphh,
-                                              Tensor::dressed_phpp, Tensor::dressed_ppph};
 
 /// The group of these orders. Throws InputError, starting with `origin`, if it is past the limit.
 Group checked_group(std::vector<int> orders, std::string_view origin);

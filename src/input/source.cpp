@@ -1,6 +1,6 @@
 #include "input/source.hpp"
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 
 namespace tercet {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "input/tensors.hpp"
+#include "method/tensors.hpp"
 #include "tercet/calculation.hpp"
 
 namespace tercet {

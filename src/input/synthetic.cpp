@@ -13,7 +13,6 @@
 #include "input/parts.hpp"
 #include "input/random_elements.hpp"
 #include "input/shape.hpp"
-#include "solver/vertex_integrals.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -277,53 +276,9 @@ class Synthetic final : public Source {
   double integral_rms_;
 };
 
-/// A vertex's integrals, passed off as stored ones.
-class Expanded final : public Source {
- public:
-  explicit Expanded(const SyntheticInput& input)
-      : with_vertex_(input), integrals_(integrals_from_vertex(with_vertex_)) {}
-
-  [[nodiscard]] Sizes sizes() const override {
-    Sizes sizes = with_vertex_.sizes();
-    sizes.naux = 0;
-    sizes.half_grid = false;
-    return sizes;
-  }
-
-  [[nodiscard]] bool is_physical() const override { return false; }
-
-  [[nodiscard]] std::optional<TensorInfo> find(Tensor tensor) const override {
-    if (role_of(tensor) == Tensor::vertex) return {};
-    return integrals_->find(tensor);
-  }
-
-  void read(Tensor tensor, const Box& box, std::span<double> values) override {
-    integrals_->read(tensor, box, values);
-    if (!is_integral(tensor) || sizes().reference != Reference::spin_orbital) return;
-
-    Box swapped = box;
-    std::swap(swapped.begin[0], swapped.begin[1]);
-    std::swap(swapped.extent[0], swapped.extent[1]);
-    const Index parts = find(tensor).value().is_complex ? 2 : 1;
-    std::vector<double> exchange(box.size() * parts);
-    integrals_->read(tensor, swapped, exchange);
-    Axes strides = dense_strides(swapped.extent, false);
-    std::swap(strides[0], strides[1]);
-    for (Index n = 0; n < box.size() * parts; ++n) {
-      const Axes at = nth_element_of({{}, box.extent}, false, n / parts);
-      values[n] -= exchange[offset_of(at, strides) * parts + n % parts];
-    }
-  }
-
- private:
-  Synthetic with_vertex_;
-  std::unique_ptr<Source> integrals_;
-};
-
 }  // namespace
 
 std::unique_ptr<Source> open_synthetic(const SyntheticInput& input) {
-  if (input.naux > 0 && input.expand_vertex) return std::make_unique<Expanded>(input);
   return std::make_unique<Synthetic>(input);
 }
 

@@ -43,6 +43,15 @@ constexpr auto correction_table = std::to_array<CorrectionSpec>({
                 "Ye and Berkelbach, J. Chem. Theory Comput. 20, 8948 (2024)"}},
 });
 
+static_assert(std::ranges::all_of(correction_table,
+                                  [](const CorrectionSpec& row) {
+                                    return row.bra == Channel{} || row.ket == Channel{};
+                                  }),
+              "The slices hold two channels, and [T] takes one of them.");
+static_assert(std::ranges::count(correction_table, &Energy::t, &CorrectionSpec::energy) + 1 ==
+                  std::ssize(correction_table),
+              "Only (cT) has an energy beside (T)'s.");
+
 }  // namespace
 
 constexpr CorrectionSpec bracket_t_spec{

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "input/needs.hpp"
 #include "method/energy.hpp"
+#include "method/needs.hpp"
 
 // The one table of the (T) methods.
 namespace tercet {
@@ -36,7 +36,7 @@ struct CorrectionSpec {
   Channel ket{};
   Tensor singles = Tensor::t1;
   double singles_factor = 1;
-  /// Where its energy goes. If that is not `t`, (T) is computed beside it.
+  /// Where its energy goes. Only (cT) and [T] have a place beside that of (T).
   Formula::Member energy = &Energy::t;
 
   std::uint64_t checkpoint_flag = 0;  ///< A bit that docs/checkpoints.md does not list yet.

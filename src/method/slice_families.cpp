@@ -70,7 +70,8 @@ std::vector<Tensor> tensors_to_load(const Method& method) {
   for (int number = 0; number < method.channels(); ++number) {
     const auto [amplitudes, hhhp, ppph] = method.channel(number);
     if (amplitudes != Tensor::t2) roles.insert(roles.begin() + 1, amplitudes);
-    if (!is_integral(ppph)) roles.insert(roles.end(), {hhhp, ppph});
+    if (!is_integral(hhhp)) roles.push_back(hhhp);
+    if (!is_integral(ppph)) roles.push_back(ppph);
   }
   std::vector<Tensor> tensors;
   for (const Tensor role : roles) {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "input/tensors.hpp"
 #include "method/method.hpp"
+#include "method/tensors.hpp"
 
 // Which slices there are, and which tensors fill them.
 namespace tercet {

@@ -5,7 +5,7 @@
 
 #include "base/group.hpp"
 #include "base/index.hpp"
-#include "input/labels.hpp"
+#include "method/labels.hpp"
 
 namespace tercet {
 

@@ -1,5 +1,6 @@
 libcore_a_SOURCES += \
   src/passes/measures.hpp \
+  src/passes/packet.hpp \
   src/passes/pairs.hpp \
   src/passes/pass.hpp \
   src/passes/placement.hpp \

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "backend/packet.hpp"
+#include "passes/packet.hpp"
 #include "passes/pass.hpp"
 #include "plan/offsets.hpp"
 #include "plan/plan.hpp"

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "comm/communicator.hpp"
+#include "device/device.hpp"
 #include "input/parts.hpp"
 #include "passes/walk.hpp"
 

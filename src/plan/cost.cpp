@@ -25,14 +25,14 @@ struct MeanGemm {
     columns = t * std::max(1.0, triples / no / band_pairs);
     // The antisymmetric form multiplies a tile with itself in full, and needs half of that.
     padding = std::pow(padded / nv, 3) * (method.is_antisymmetric() ? 1 + t / padded : 1);
-    cells = spaces / (6.0 * order_count(method.form) * method.planes());
+    subtasks = spaces / (6.0 * order_count(method.form) * method.planes());
   }
 
   double rows;
   double columns;
   double depth;
   double padding;
-  double cells;  ///< Energy passes for each GEMM.
+  double subtasks;  ///< Energy passes for each GEMM.
 };
 
 /// The time of the GEMMs, over that of their counted work at the full rate.
@@ -42,10 +42,10 @@ double gemm_slowdown(const Plan& plan, double speedup) {
   const MeanGemm gemm(layout);
   const double side = device.block_side;
   const double blocks = std::ceil(gemm.rows / side) * std::ceil(gemm.columns / side);
-  const double starting = (device.start_flop + gemm.cells * device.cell_flop) * speedup;
+  const double starting = (device.start_flop + gemm.subtasks * device.subtask_flop) * speedup;
   const double work = blocks * side * side;
   const double idle = device.idle_blocks * side * side + starting / 2 / gemm.depth;
-  const double launching = device.launch_flop * (1 + gemm.cells) * speedup / 2 / gemm.depth;
+  const double launching = device.launch_flop * (1 + gemm.subtasks) * speedup / 2 / gemm.depth;
   // Other lanes work while one starts or ends. In FP64 they were not seen to gain by that.
   const bool hides = plan.lanes > 1 && !plan.is_exact();
   const double filling = (hides ? std::max(work + idle / plan.lanes, launching) : work + idle) /

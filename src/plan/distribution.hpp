@@ -6,8 +6,6 @@
 
 namespace tercet {
 
-constexpr Index pool_alignment = 256;  // What cuBLAS asks of its workspace.
-
 /// Who owns the slices of one family. Each is cut into equal blocks, and the blocks are dealt to
 /// the ranks in rounds, the largest first. Every rank leaves a round the room of its first block.
 class Distribution {

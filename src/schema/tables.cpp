@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "input/file_names.hpp"
 #include "method/corrections.hpp"
 
 namespace tercet {
@@ -25,10 +26,11 @@ std::map<std::string_view, std::vector<Row>> all_tables() {
   }
   for (const TensorSpec& spec : tensor_specs) {
     if (is_derivative(spec.tensor)) continue;
+    const FileName& file = file_name_of(spec.tensor);
     tables["tensors"].push_back(
         {{"name", std::string(spec.name)},
          {"indices", std::string(spec.indices)},
-         {"file", fmt::format("{}{}", spec.set, spec.component)},
+         {"file", fmt::format("{}{}", file.set, file.component)},
          {"blocks", names_of(blocks_of(spec.tensor, Reference::unrestricted))}});
   }
   return tables;

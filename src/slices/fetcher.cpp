@@ -5,7 +5,7 @@
 
 #include "comm/requests.hpp"
 #include "host/scratch_file.hpp"
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet {
 namespace {
@@ -35,13 +35,13 @@ Fetcher::Fetcher(Memory memory, Device& device, Transport& transport, const Comm
       staging_(device.allocate_host(memory.scratch != nullptr ? staging_bytes : 0)) {}
 
 void Fetcher::start(std::span<const Move> early, std::span<const Move> late) {
-  const profile::Range range("exchange");
+  const trace::Range range("exchange");
   agree(early, late);
   start(phases_[0]);
 }
 
 void Fetcher::finish() {
-  const profile::Range range("exchange");
+  const trace::Range range("exchange");
   finish(phases_[0]);
   start(phases_[1]);
   finish(phases_[1]);

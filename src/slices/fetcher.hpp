@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "comm/communicator.hpp"
+#include "device/device.hpp"
 #include "plan/plan.hpp"
 #include "plan/step.hpp"
 #include "transport/transport.hpp"

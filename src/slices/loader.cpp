@@ -5,10 +5,9 @@
 
 #include "input/box_walk.hpp"
 #include "input/slabs.hpp"
-#include "profile/range.hpp"
 #include "slices/router.hpp"
 #include "slices/scatter.hpp"
-#include "solver/vertex_integrals.hpp"
+#include "trace/range.hpp"
 
 namespace tercet {
 namespace {
@@ -238,19 +237,9 @@ class Loader {
 
 Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
             const Destination& to, const Communicator& comm) {
-  const profile::Range range("load");
+  const trace::Range range("load");
   const Method& method = to.plan.layout.method();
-  std::unique_ptr<Source> derived;
-  comm.together(loading, [&] {
-    if (!method.from_vertex()) return;
-    // The slots for the slices that are made from the vertex lie idle until the loop.
-    const Storage& made = to.plan.storage[Family::right];
-    derived = integrals_from_vertex(
-        source, to.device,
-        {to.memory.pool + made.slots_offset,
-         static_cast<std::size_t>(made.slots * made.distribution.slot_bytes())});
-  });
-  Loader loader(derived ? *derived : source, input, request, to, comm);
+  Loader loader(source, input, request, to, comm);
   const auto is_vertex = [](Tensor tensor) { return role_of(tensor) == Tensor::vertex; };
   std::vector<Tensor> tensors = tensors_to_load(method);
   // The vertex's fingerprint then shows a change that the integrals made from it may have seen.
@@ -263,7 +252,7 @@ Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest
     loaded.bytes_sent = loader.bytes_sent();
     if (!digest) return loaded;
     // What BLAS has rounded would differ between machines.
-    if (!derived || !is_integral(tensor)) loaded.fingerprint += digest->fingerprint;
+    if (!method.from_vertex() || !is_integral(tensor)) loaded.fingerprint += digest->fingerprint;
     if (is_vertex(tensor)) continue;
     double& largest = is_amplitude(tensor) ? loaded.largest_amplitude : loaded.largest_integral;
     largest = std::max(largest, digest->largest);

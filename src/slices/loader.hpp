@@ -33,6 +33,7 @@ struct Loaded {
 };
 
 /// Fills every rank's blocks, which must be zero. Collective. Throws InputError on all ranks.
+/// Beside a vertex, `source` must have the integrals that `tensors_to_load` names.
 Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
             const Destination& to, const Communicator& comm);
 

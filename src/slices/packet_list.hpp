@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "backend/device.hpp"
-#include "backend/packet.hpp"
+#include "device/device.hpp"
+#include "passes/packet.hpp"
 
 namespace tercet {
 

@@ -90,8 +90,8 @@ SlabView::SlabView(const Slab& slab, const Use& use, const Offsets& offsets)
   std::stable_sort(line.begin(), line.end(), [](const Entry& x, const Entry& y) {
     return std::pair(x.label, x.orbital.space) < std::pair(y.label, y.orbital.space);
   });
-  // Panels of L hold whole granules and those of R whole patches, so only a virtual's stride breaks
-  // within a tile.
+  // Slivers of L hold whole granules and those of R whole patches, so only a virtual's stride
+  // breaks within a tile.
   const IndexKind kind = kind_of(use, running);
   const Index granule = offsets.layout().packing.granule;
   const auto follows = [&](const Orbital& x, const Orbital& before) {

@@ -1,6 +1,6 @@
 #include "solver/ccsd.hpp"
 
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::solver {
 
@@ -10,7 +10,7 @@ Ccsd::Ccsd(const CcsdPlan& plan, Source& source, const checks::OrbitalInput& inp
                  context),
       shares_(plan.shares),
       residuals_(x_.residuals, plan.increments, x_.t.doubles, spins_ / 4, workspace_) {
-  const profile::Range range("CCSD's integrals");
+  const trace::Range range("CCSD's integrals");
   workspace_.run(x_.integrals);
   energy_ = workspace_.prepare(x_.energy);
 }
@@ -56,7 +56,7 @@ double Ccsd::t1_diagnostic() {
 }
 
 std::optional<FixedPoint::Outcome> Ccsd::find_residual(bool is_low, const Stop& should_stop) {
-  const profile::Range range("CCSD iteration");
+  const trace::Range range("CCSD iteration");
   const auto [routine, rounding] = residuals_.choose(is_low, last_step_);
   const double plain = energy();
   if (!run(routine, should_stop)) return {};

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "profile/range.hpp"
 #include "tercet/error.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::solver {
 namespace {
@@ -86,7 +86,7 @@ Buffer Fit::cut(Context& context, const double* coefficients, Index orbitals) {
                                  functions_, coefficients == nullptr ? "none" : "those", orbitals));
   }
   if (orbitals == 0) return {};
-  const profile::Range range("vertex");
+  const trace::Range range("vertex");
   Device& device = context.device();
   const Machine machine = context.machine();
   const Index room = std::min({machine.memory / 8, machine.profile.panel_bytes, 128 * MiB});

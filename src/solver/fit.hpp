@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "context/context.hpp"
-#include "input/tensors.hpp"
+#include "method/tensors.hpp"
 
 namespace tercet::solver {
 

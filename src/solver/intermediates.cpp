@@ -1,7 +1,7 @@
 #include "solver/intermediates.hpp"
 
-#include "profile/range.hpp"
 #include "theory/ct.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::solver {
 namespace {
@@ -54,7 +54,7 @@ Planned plan_intermediates(const Source& source, const Labels& labels, const Mac
 
 std::unique_ptr<Computed> with_intermediates(Source& source, const Labels& labels,
                                              Context& context) {
-  const profile::Range range("intermediates");
+  const trace::Range range("intermediates");
   const Machine machine = context.machine();
   std::optional<CtPlan> plan;
   context.comm().together(of_ct, [&] { plan.emplace(source, labels, machine); });

@@ -1,6 +1,6 @@
 #include "solver/lambda.hpp"
 
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::solver {
 
@@ -9,7 +9,7 @@ Lambda::Lambda(const LambdaPlan& plan, Source& source, const checks::OrbitalInpu
     : FixedPoint(plan, plan.equations.ccsd, plan.equations.l, {Tensor::l1, Tensor::l2}, source,
                  input, context),
       lambda_(plan.equations) {
-  const profile::Range range("Lambda's intermediates");
+  const trace::Range range("Lambda's intermediates");
   import(x_.t, {Tensor::t1, Tensor::t2});
   if (seed != nullptr) seed->add_to(workspace_, lambda_);
   workspace_.run(lambda_.intermediates);
@@ -19,12 +19,12 @@ Lambda::Lambda(const LambdaPlan& plan, Source& source, const checks::OrbitalInpu
 double Lambda::signature() { return dot(x_.t, x_.t) + dot(lambda_.d_t, lambda_.d_t) + norm(); }
 
 std::optional<FixedPoint::Outcome> Lambda::find_residual(bool /*is_low*/, const Stop& should_stop) {
-  const profile::Range range("Lambda iteration");
+  const trace::Range range("Lambda iteration");
   return run(residuals_, should_stop) ? std::optional(Outcome{}) : std::nullopt;
 }
 
 void Lambda::differentiate(double factor, const Stop& should_stop) {
-  const profile::Range range("derivatives");
+  const trace::Range range("derivatives");
   if (!run(workspace_.prepare(lambda_.derivatives), should_stop)) return;
   give(Tensor::d_fock, lambda_.d_fock.blocks(), factor);
   give(Tensor::d_vertex, lambda_.d_vertex.blocks(), factor);

@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
   src/solver/computed.hpp \
   src/solver/diis.cpp \
   src/solver/diis.hpp \
+  src/solver/expanded_vertex.cpp \
+  src/solver/expanded_vertex.hpp \
   src/solver/fit.cpp \
   src/solver/fit.hpp \
   src/solver/fixed_point.cpp \

@@ -48,8 +48,9 @@ std::shared_ptr<const theory::Indices> indices_of(const Source& source, const La
         "the option symmetry off",
         labels.group.size(), most_labels));
   }
-  return std::make_shared<theory::Indices>(
-      sizes, labels, sizes.naux > 0 ? auxiliary_length(source) : 0, is_complex, machine.ranks);
+  return std::make_shared<theory::Indices>(sizes, labels,
+                                           sizes.naux > 0 ? auxiliary_length(source) : 0,
+                                           is_complex, blocks_per_rank * machine.ranks);
 }
 
 Planned arrange(std::shared_ptr<const theory::Indices> indices, const tensor::Program& program,

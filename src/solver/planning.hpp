@@ -27,6 +27,9 @@ struct Planned {
   bool spills_to_disk = false;
 };
 
+/// Of the doubles, for their shares to be even.
+constexpr Index blocks_per_rank = 16;
+
 /// The tiles do not depend on the memory, so all programs of a run share their blocks' owners.
 /// Throws InputError if the labels cut the orbitals into too many blocks.
 std::shared_ptr<const theory::Indices> indices_of(const Source& source, const Labels& labels,

@@ -71,7 +71,7 @@ class Steering {
   static bool is_mixed(const Options& options) { return options.precision == Precision::mixed; }
 
   /// On the total, which is of first order in it. A small step hides a larger error where the
-  /// iterations are slow or the gap is narrow. docs/ccsd.md has the factors that were found.
+  /// iterations are slow or the gap is narrow. docs/ccsd.md has the factors' source.
   [[nodiscard]] double effect_of_residual(const Iteration& last) const {
     constexpr double slow = 0.42;  // The mean ratio of a residual to the one before.
     constexpr double narrow_gap = 0.4;

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "input/box_walk.hpp"
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::solver {
 namespace {
@@ -56,7 +56,7 @@ tensor::Program TriplesSums::program(const theory::Indices& x, const theory::Lam
 }
 
 void TriplesSums::add_to(Workspace& workspace, const theory::Lambda& lambda) {
-  const profile::Range range("adjoint triples");
+  const trace::Range range("adjoint triples");
   const theory::TriplesAdjoint& own = equations_.value();
   add_ranks();
   context_.comm().together(of_triples, [&] {

@@ -16,7 +16,7 @@ using tensor::BlockTensor;
 struct Products {
   Products(const Source& source, Index length, bool with_ppph, const Machine& machine)
       : indices(source.sizes(), Labels::none(source.sizes()), length,
-                solver::auxiliary_length(source) > source.sizes().naux, 1,
+                solver::auxiliary_length(source) > source.sizes().naux, solver::blocks_per_rank,
                 machine.memory < 256 * MiB ? 16 : 32),
         vertex(indices, "vertex_") {
     const bool is_full = solver::has_full_grid(source);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 #include "input/source.hpp"
 
 namespace tercet {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/operations.hpp"
+#include "device/operations.hpp"
 #include "tensor/shape.hpp"
 
 // Tensors and their equations as values, which hold no element and know no machine:

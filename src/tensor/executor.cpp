@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "input/box_walk.hpp"
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::tensor {
 namespace {
@@ -115,7 +115,7 @@ void Executor::run(const Routine& routine) {
 }
 
 void Executor::run(const Routine::Row& row) {
-  const profile::Range range(row.name.c_str());
+  const trace::Range range(row.name.c_str());
   if (row.rounds == 0) return enqueue(row.steps.front());
   device_.wait();  // Before this rank serves its blocks.
   for (Index n = 0; n < row.rounds; ++n) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 #include "plan/slot_cache.hpp"
 #include "slices/fetcher.hpp"
 #include "tensor/arrangement.hpp"

@@ -8,7 +8,7 @@ using tensor::Axis;
 using tensor::Shape;
 
 Indices::Indices(const Sizes& sizes, const Labels& labels, Index auxiliary, bool is_complex,
-                 int ranks, Index largest_tile)
+                 Index least_blocks, Index largest_tile)
     : group(labels.group),
       law(labels.group, sizes.sets()),
       occupied(std::span(labels.occupied).first(sizes.sets()), labels.group.size(), law.labels()),
@@ -31,7 +31,7 @@ Indices::Indices(const Sizes& sizes, const Labels& labels, Index auxiliary, bool
   for (Index size = std::max(largest_tile, occupied.orbitals() / 256);; size /= 2) {
     axes_[Range::occupied] = std::make_shared<Axis>(std::span(occupied), size);
     const Index o = std::ssize(axes_[Range::occupied]->tiles);
-    if (size < 8 || o * v * o * v >= 16 * Index{ranks} * labels.group.size()) break;
+    if (size < 8 || o * v * o * v >= least_blocks * labels.group.size()) break;
   }
   axes_[Range::auxiliary] = std::make_shared<Axis>(
       auxiliary,

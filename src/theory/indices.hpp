@@ -37,9 +37,10 @@ inline Index place_of(const Spaces& spaces, Index orbital) {
 /// Without a Q a tensor conserves the orbitals' labels. With one, which has no label, only spin.
 class Indices {
  public:
-  /// Tiles are made small enough to give each of `ranks` some blocks, and `largest_tile` at most.
-  Indices(const Sizes& sizes, const Labels& labels, Index auxiliary, bool is_complex, int ranks,
-          Index largest_tile = 32);
+  /// Tiles are made small enough to give the doubles `least_blocks`, and are `largest_tile` at
+  /// most.
+  Indices(const Sizes& sizes, const Labels& labels, Index auxiliary, bool is_complex,
+          Index least_blocks, Index largest_tile = 32);
 
   Group group;
   Conservation law;

@@ -15,8 +15,8 @@
 #include "base/stopwatch.hpp"
 #include "host/limits.hpp"
 #include "host/network.hpp"
-#include "profile/range.hpp"
 #include "tercet/error.hpp"
+#include "trace/range.hpp"
 #include "transport/implementations.hpp"
 
 namespace tercet {
@@ -192,7 +192,7 @@ Connection connect(TransportChoice chosen, bool is_automatic, Device& device,
   try {
     // NCCL's connections can take gigabytes, so they are made before the free memory is measured.
     Connection nccl{chosen, {}, open(chosen, device, comm)};
-    const profile::Range range("warm-up");
+    const trace::Range range("warm-up");
     comm.together("the start", [&] { nccl.spare = device.allocate(MiB); });
     nccl.transport->warm_up({nccl.spare.get(), MiB});
     const Index has_fabric =

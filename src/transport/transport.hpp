@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "comm/communicator.hpp"
+#include "device/device.hpp"
 #include "tercet/options.hpp"
 
 namespace tercet {

@@ -5,6 +5,7 @@
 #include "api/c_job.hpp"
 #include "api/offers.hpp"
 #include "engine/methods.hpp"
+#include "engine/request.hpp"
 #include "support/arrays.hpp"
 
 namespace tercet::test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 
-#include "backend/profiles.hpp"
+#include "device/profiles.hpp"
 #include "plan/methods.hpp"
 #include "plan/planner.hpp"
 

@@ -3,7 +3,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "base/text.hpp"
-#include "cli/summary.hpp"
+#include "cli/phrases.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::cli {

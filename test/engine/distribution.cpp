@@ -1,5 +1,5 @@
 // Slices that cross between ranks and tiers.
-#include "backend/profiles.hpp"
+#include "device/profiles.hpp"
 #include "engine/fixture.hpp"
 #include "support/files.hpp"
 #include "support/reference.hpp"

@@ -5,8 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "backend/profiles.hpp"
+#include "device/profiles.hpp"
 #include "engine/methods.hpp"
+#include "engine/resuming.hpp"
 #include "support/gpu.hpp"
 #include "support/skip.hpp"
 

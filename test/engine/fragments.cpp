@@ -3,6 +3,7 @@
 
 #include "base/hash.hpp"
 #include "engine/fixture.hpp"
+#include "solver/expanded_vertex.hpp"
 #include "support/files.hpp"
 #include "support/reference.hpp"
 #include "tercet/error.hpp"
@@ -39,10 +40,8 @@ TERCET_BACKEND_CASE(a_fragments_share_is_that_of_the_loops_in_any_tiles_on_any_r
       {.no = 5, .nv = 10, .spin_orbitals = true, .locals = 1}};
   for (Index n = 0; n < std::ssize(inputs); ++n) {
     BOOST_TEST_INFO_SCOPE("input " << n);
-    SyntheticInput expanded = inputs[n];
-    expanded.expand_vertex = true;
     Arrays arrays(*open_synthetic(inputs[n]));
-    Arrays stored(*open_synthetic(expanded));
+    Arrays stored(*with_vertex_expanded(open_synthetic(inputs[n])));
     for (const Tensor block : blocks_of(Tensor::fock_ph, arrays.sizes().reference)) {
       const auto fock = [](const Axes& x) { return 0.1 * unit_interval(mix(x[0] * 8 + x[1])); };
       for (Arrays* each : {&arrays, &stored}) {

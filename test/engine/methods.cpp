@@ -2,9 +2,10 @@
 #include <numeric>
 #include <random>
 
-#include "backend/device.hpp"
 #include "base/hash.hpp"
+#include "device/device.hpp"
 #include "engine/fixture.hpp"
+#include "solver/expanded_vertex.hpp"
 #include "support/reference.hpp"
 #include "tercet/error.hpp"
 
@@ -159,9 +160,8 @@ TERCET_BACKEND_CASE(either_spin_may_lack_occupied_or_virtual_orbitals) {
                                       SyntheticInput{.no = 0, .nv = 5, .unpaired = 1},
                                       SyntheticInput{.no = 0, .nv = 9, .naux = 4, .unpaired = 4},
                                       SyntheticInput{.no = 2, .nv = 3, .naux = 4, .unpaired = 3}}) {
-    SyntheticInput stored = input;
-    stored.expand_vertex = true;
-    check_against_loops(run_on_all(*open_synthetic(input), options), *open_synthetic(stored));
+    check_against_loops(run_on_all(*open_synthetic(input), options),
+                        *with_vertex_expanded(open_synthetic(input)));
   }
 }
 
@@ -201,8 +201,7 @@ TERCET_BACKEND_CASE(a_vertex_serves_every_reference_with_and_without_labels) {
       const Report report = run_on_all(*source, tiled);
       BOOST_TEST(report.naux == input.naux);
       BOOST_TEST(report.group.empty() == input.group.empty());
-      input.expand_vertex = true;
-      check_against_loops(report, *open_synthetic(input));
+      check_against_loops(report, *with_vertex_expanded(open_synthetic(input)));
     }
   }
 }
@@ -327,8 +326,7 @@ TERCET_BACKEND_CASE(lambda_takes_a_vertex_and_counts_twice_the_work) {
       input.naux = 7 + draw.below(6);
       if (seed % 2 == 0) input.group = draw.group();
       Arrays from_vertex(*open_synthetic(input));
-      input.expand_vertex = true;
-      Arrays stored(*open_synthetic(input));
+      Arrays stored(*with_vertex_expanded(open_synthetic(input)));
       for (Arrays* arrays : {&from_vertex, &stored}) {
         if (input.group.empty()) DrawnMethod(seed).add_fock(*arrays);
       }

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "input/files.hpp"
 #include "input/water_run.hpp"
+#include "solver/expanded_vertex.hpp"
 #include "solver/vertex_integrals.hpp"
 #include "support/reference.hpp"
 
@@ -330,9 +331,8 @@ BOOST_AUTO_TEST_CASE(synthetic_input_has_a_few_millihartree_for_each_occupied_or
 }
 
 BOOST_AUTO_TEST_CASE(open_shells_and_labels_keep_the_synthetic_energy_near_that) {
-  for (SyntheticInput input : every_kind_of_input()) {
-    input.expand_vertex = true;
-    Arrays arrays = synthetic_arrays(input);
+  for (const SyntheticInput& input : every_kind_of_input()) {
+    Arrays arrays(*with_vertex_expanded(open_synthetic(input)));
     const bool is_closed = arrays.sizes().reference == Reference::restricted;
     const std::array parts = is_closed ? std::array<double, 4>{reference_energy(arrays).t}
                                        : reference_spin_cases(arrays);

@@ -9,6 +9,7 @@
 #include "base/hash.hpp"
 #include "input/samples.hpp"
 #include "input/synthetic.hpp"
+#include "solver/expanded_vertex.hpp"
 #include "solver/vertex_integrals.hpp"
 
 namespace tercet::test {
@@ -184,9 +185,8 @@ BOOST_AUTO_TEST_CASE(labels_only_clear_the_forbidden_blocks_and_rescale_the_rest
 
 BOOST_AUTO_TEST_CASE(open_synthetic_tensors_have_their_symmetries_and_conserve_the_labels) {
   constexpr double rounding = 1e-15;  // A dozen terms of up to 0.3.
-  for (SyntheticInput input : every_kind_of_input()) {
-    input.expand_vertex = true;
-    Arrays arrays = synthetic_arrays(input);
+  for (const SyntheticInput& input : every_kind_of_input()) {
+    Arrays arrays(*with_vertex_expanded(open_synthetic(input)));
     const Labels labels = read_labels(arrays);
     for (const Tensor tensor : tensors_of(arrays)) {
       if (index_count(tensor) < 2) continue;

@@ -4,8 +4,8 @@
 #include <random>
 #include <utility>
 
-#include "backend/profiles.hpp"
 #include "base/values.hpp"
+#include "device/profiles.hpp"
 #include "plan/methods.hpp"
 #include "plan/planner.hpp"
 #include "plan/schedule.hpp"

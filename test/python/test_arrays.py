@@ -23,7 +23,7 @@ np = pytest.importorskip("numpy")
 
 import made_up  # noqa: E402
 import tercet  # noqa: E402
-from tercet import _coulomb, _errors, _library, _tensors  # noqa: E402
+from tercet import _errors, _library, _stores, _tensors  # noqa: E402
 
 SOURCE = Path(__file__).parents[2]
 TENSORS = made_up.tensors(3, 7)
@@ -532,9 +532,9 @@ def test_a_store_on_disk_is_reserved_but_never_written_through(error, tmp_path, 
     monkeypatch.setattr(ctypes, "get_errno", lambda: error)
     if error == errno.ENOSPC:
         with pytest.raises(OSError, match="No space"):
-            _coulomb.Store((1 << 20,), float, tmp_path)
+            _stores.Store((1 << 20,), float, tmp_path)
     else:
-        store = _coulomb.Store((1 << 20,), float, tmp_path)
+        store = _stores.Store((1 << 20,), float, tmp_path)
         assert store.view()[-1] == 0 and os.fstat(store.file.fileno()).st_blocks < 1 << 10
 
 

@@ -1,6 +1,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "engine/fixture.hpp"
+#include "solver/planning.hpp"
 #include "solver/problem.hpp"
 #include "tensor/matrices.hpp"
 #include "tercet/error.hpp"
@@ -202,7 +203,7 @@ TERCET_BACKEND_CASE(the_triples_take_lambda_where_it_lies) {
 BOOST_AUTO_TEST_CASE(lambda_takes_about_ccsds_work_and_no_density_has_three_virtual_indices) {
   using theory::Stored;
   const Sizes sizes{.no = 15, .nv = 243};
-  const theory::Indices x(sizes, Labels::none(sizes), 654, false, 1);
+  const theory::Indices x(sizes, Labels::none(sizes), 654, false, solver::blocks_per_rank);
   for (const Stored stored : {Stored::none_but_constant, Stored::vvvv, Stored::both}) {
     const theory::Lambda lambda(x, stored, true);
     // Seven rings for five. The ladder would double if its symmetry were missed.

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "input/box_walk.hpp"
+#include "input/file_names.hpp"
 #include "input/files.hpp"
 #include "input/shape.hpp"
 #include "support/files.hpp"
@@ -117,12 +118,12 @@ void write_folder(Source& source, const std::filesystem::path& folder, const Fol
   std::map<std::string, std::string> sets;
   for (const Tensor tensor : tensors_of(source.sizes().reference)) {
     if (!source.find(tensor) || (is_intermediate(tensor) && !style.intermediates)) continue;
-    const TensorSpec& spec = spec_of(tensor);
+    const FileName& file = file_name_of(tensor);
     const std::string component =
-        std::string(spec.component) + tensor_name(tensor).substr(spec.name.size());
-    std::string stem = std::string(spec.set) + component;
-    if (style.sets && !spec.component.empty() && role_of(tensor) != Tensor::fock_ph) {
-      const std::string set(is_energy(tensor) ? "EigenEnergiesSliced" : spec.set);
+        std::string(file.component) + tensor_name(tensor).substr(spec_of(tensor).name.size());
+    std::string stem = std::string(file.set) + component;
+    if (style.sets && !file.component.empty() && role_of(tensor) != Tensor::fock_ph) {
+      const std::string set(is_energy(tensor) ? "EigenEnergiesSliced" : file.set);
       sets[set] +=
           "  " + lower_case(component) + ":\n" + header_text(source, tensor, style, "    ");
       stem = set + ".components." + lower_case(component);

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 
 namespace tercet::test {
 

@@ -2,7 +2,7 @@
 #include <random>
 #include <vector>
 
-#include "backend/device.hpp"
+#include "device/device.hpp"
 #include "engine/fixture.hpp"
 
 namespace tercet {

@@ -80,35 +80,35 @@ void multiply_as(const Product& product) {
 
 /// Whether it is shaped like a product of (T). BLAS clears a result and then adds to it, which at
 /// so small a depth costs more than to pack the operands for the loop's kernel.
-bool suits_panels(const Product& x) {
+bool suits_slivers(const Product& x) {
   return !x.adds && !x.is_low && x.factor == 1 && !x.left.transposed && x.right.transposed &&
-         x.rows % right_panel == 0 && x.columns % left_panel == 0 && x.result.stride == x.rows &&
+         x.rows % right_sliver == 0 && x.columns % left_sliver == 0 && x.result.stride == x.rows &&
          x.depth <= 256 && (x.rows + x.columns) * x.depth <= MiB;
 }
 
-void multiply_in_panels(const Product& x, const KernelsIn<double>& kernels) {
+void multiply_in_slivers(const Product& x, const KernelsIn<double>& kernels) {
   static thread_local std::vector<double> room;  // Outside the pool, like the buffers of BLAS.
   room.resize(std::max(std::ssize(room), (x.rows + x.columns) * x.depth));
   double* const packed = room.data();
-  const auto packing = [&](const Product::Matrix& matrix, Index lines, int panel, auto place,
+  const auto packing = [&](const Product::Matrix& matrix, Index lines, int sliver, auto place,
                            double* to) {
     const auto at = [&](Index line, Index kappa) {
       return std::invoke(place, Packing{cpu_granule, true}, line, kappa, lines, x.depth);
     };
     return Reorder{to,
                    matrix.data,
-                   {at(1, 0), at(0, 1), at(panel, 0)},
-                   {1, matrix.stride, panel},
-                   {panel, narrow(x.depth), narrow(lines / panel), 1}};
+                   {at(1, 0), at(0, 1), at(sliver, 0)},
+                   {1, matrix.stride, sliver},
+                   {sliver, narrow(x.depth), narrow(lines / sliver), 1}};
   };
   reorder(std::array{
-      packing(x.left, x.rows, right_panel, &Packing::in_right, packed),
-      packing(x.right, x.columns, left_panel, &Packing::in_left, packed + x.rows * x.depth)});
+      packing(x.left, x.rows, right_sliver, &Packing::in_right, packed),
+      packing(x.right, x.columns, left_sliver, &Packing::in_left, packed + x.rows * x.depth)});
   const Index bands = bands_of(x);
 #pragma omp parallel for if (bands > 1)
   for (Index band = 0; band < bands; ++band) {
-    const Index first = x.columns / left_panel * band / bands * left_panel;
-    const Index end = x.columns / left_panel * (band + 1) / bands * left_panel;
+    const Index first = x.columns / left_sliver * band / bands * left_sliver;
+    const Index end = x.columns / left_sliver * (band + 1) / bands * left_sliver;
     constexpr Index bytes = sizeof(double);
     kernels.multiply({x.rows, end - first, x.depth, x.depth, 0, (x.rows + first) * x.depth * bytes,
                       first * x.rows * bytes},
@@ -142,8 +142,8 @@ void reorder(std::span<const Reorder> boxes) {
 }
 
 void multiply(const Product& product, const KernelsIn<double>& kernels) {
-  if (kernels.multiply != nullptr && suits_panels(product))
-    return multiply_in_panels(product, kernels);
+  if (kernels.multiply != nullptr && suits_slivers(product))
+    return multiply_in_slivers(product, kernels);
   product.is_low ? multiply_as<float>(product) : multiply_as<double>(product);
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "backend/cpu/kernels.hpp"
-#include "backend/operations.hpp"
+#include "device/operations.hpp"
 
 // A CPU's general arithmetic, on all of OpenMP's threads where that pays.
 namespace tercet::cpu {

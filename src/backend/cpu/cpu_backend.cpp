@@ -10,7 +10,7 @@
 #include "backend/cpu/fragment.hpp"
 #include "backend/vertex.hpp"
 #include "base/blas.hpp"
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::cpu {
 namespace {
@@ -80,6 +80,8 @@ class CpuBackend final : public Backend {
     }
   }
 
+  void differentiate(const AdjointPass& pass) override { cpu::differentiate(pass); }
+
   std::vector<Energy> take_energies() override {
     std::vector<Energy> taken = energies_;
     energies_.clear();
@@ -122,16 +124,16 @@ class CpuBackend final : public Backend {
                                   elements_at<Real>(pool_, plan_.orbitals.offset),
                                   OrbitalTable(layout)};
     {
-      const profile::Range range("gemms");
-      const auto multiply = layout.packing.in_panels ? kernels_.multiply : multiply_by_blas;
+      const trace::Range range("gemms");
+      const auto multiply = layout.packing.in_slivers ? kernels_.multiply : multiply_by_blas;
       for (const Gemm& gemm : work.gemms()) multiply(gemm, pool_, operands.products);
     }
-    const profile::Range range("energy");
+    const trace::Range range("energy");
     if (method.projects()) return share(work, operands);
     Energy sum;
-    work.for_each_cell([&](const Cell& cell) {
+    work.for_each_subtask([&](const Subtask& subtask) {
       for (const Formula& formula : method.formulas) {
-        kernels_.energy(method.form, cell, formula, operands, sum);
+        kernels_.energy(method.form, subtask, formula, operands, sum);
       }
     });
     return sum;
@@ -141,9 +143,10 @@ class CpuBackend final : public Backend {
     const Method& method = plan_.layout.method();
     Real* const kept =
         elements_at<Real>(pool_, plan_.kept.offset + omp_get_thread_num() * plan_.kept.bytes);
-    work.for_each_cell([&](const Cell& cell) { keep_w(method.form, cell, operands, kept); });
+    work.for_each_subtask(
+        [&](const Subtask& subtask) { keep_w(method.form, subtask, operands, kept); });
     Energy sum;
-    work.for_each_strip([&](const Cell& strip) {
+    work.for_each_strip([&](const Subtask& strip) {
       for (const Formula& formula : method.formulas) {
         const int terms = formula.has_singles ? operands.table.terms : 0;
         add_share<Real>(method.form,
@@ -162,7 +165,7 @@ class CpuBackend final : public Backend {
   }
 
   void make(const Make& what) const {
-    const profile::Range range("vertex");
+    const trace::Range range("vertex");
     for (int space = 0; space < plan_.layout.method().occupied.count(); ++space) {
       make(VertexWork(offsets_, what, space));
     }

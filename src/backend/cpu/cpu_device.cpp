@@ -9,7 +9,6 @@
 #include "base/blas.hpp"
 #include "base/text.hpp"
 #include "host/memory.hpp"
-#include "plan/distribution.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet {
@@ -21,12 +20,12 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] DeviceInfo info() const override {
     DeviceInfo info;
-    info.name = has_panel_kernel() ? std::string(kernels_.name) + " kernel" : blas::description();
+    info.name = has_sliver_kernel() ? std::string(kernels_.name) + " kernel" : blas::description();
     return info;
   }
 
   [[nodiscard]] Profile profile(int threads) const override {
-    return cpu_profile(threads, has_panel_kernel());
+    return cpu_profile(threads, has_sliver_kernel());
   }
 
   [[nodiscard]] Index free_memory() const override { return host::free_memory(); }
@@ -65,12 +64,11 @@ class CpuDevice final : public Device {
     return cpu::dot(x, y, count);
   }
   void walk(const passes::Walk& walk) override { cpu::walk(walk); }
-  void differentiate(const AdjointPass& pass) override { cpu::differentiate(pass); }
 
   [[nodiscard]] const cpu::Kernels& kernels() const { return kernels_; }
 
  private:
-  [[nodiscard]] bool has_panel_kernel() const { return kernels_.fp64.multiply != nullptr; }
+  [[nodiscard]] bool has_sliver_kernel() const { return kernels_.fp64.multiply != nullptr; }
 
   cpu::Kernels kernels_;
 };

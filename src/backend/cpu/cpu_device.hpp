@@ -3,7 +3,11 @@
 #include <memory>
 
 #include "backend/cpu/kernels.hpp"
-#include "backend/device.hpp"
+#include "device/device.hpp"
+
+namespace tercet {
+struct AdjointPass;
+}
 
 namespace tercet::cpu {
 

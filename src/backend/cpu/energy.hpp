@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "backend/buffer.hpp"
 #include "backend/cpu/kernels.hpp"
 #include "backend/cpu/vector.hpp"
+#include "device/buffer.hpp"
 
 // The energy pass on cubes of 4³ virtuals. docs/method.md derives the sums over the orders of ijk.
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' attributes.
@@ -51,10 +51,10 @@ template <class Real>
 
 /// A closed shell's W for the orbitals `ijk` in order `o`: the sum of six products.
 template <class Real>
-[[gnu::always_inline]] inline void gather(Cube<Real>& w, const Cell& cell, const Real* plane,
+[[gnu::always_inline]] inline void gather(Cube<Real>& w, const Subtask& subtask, const Real* plane,
                                           const Triple& cube, const Triple& ijk, int o) {
   const auto lines = [&](int first, int second) {
-    return lines_of(cell.terms[o][order_number(first, second)], plane, cube, ijk);
+    return lines_of(subtask.terms[o][order_number(first, second)], plane, cube, ijk);
   };
   constexpr int A = 0, B = 1, C = 2;  // NOLINT(readability-*): the virtuals' places
   const Lines<Real> abc = lines(A, B), acb = lines(A, C), bac = lines(B, A);
@@ -80,17 +80,17 @@ template <class Real>
 
 /// The antisymmetric W: the sum of nine products.
 template <class Real>
-[[gnu::always_inline]] inline void gather(Cube<Real>& w, const Cell& cell, const Real* plane,
+[[gnu::always_inline]] inline void gather(Cube<Real>& w, const Subtask& subtask, const Real* plane,
                                           const Triple& cube, const Triple& ijk) {
   Lines<Real> abc[3];
   Lines<Real> bac[3];
   Lines<Real> cab[3];
 #pragma GCC unroll 3
   for (int n = 0; n < 3; ++n) {
-    const Triple steps = cell.steps<Form::antisymmetric>(ijk, n);
-    abc[n] = lines_of(cell.terms[n][0], plane, cube, steps);
-    bac[n] = lines_of(cell.terms[n][1], plane, cube, steps);
-    cab[n] = lines_of(cell.terms[n][2], plane, cube, steps);
+    const Triple steps = subtask.steps<Form::antisymmetric>(ijk, n);
+    abc[n] = lines_of(subtask.terms[n][0], plane, cube, steps);
+    bac[n] = lines_of(subtask.terms[n][1], plane, cube, steps);
+    cab[n] = lines_of(subtask.terms[n][2], plane, cube, steps);
   }
   Vector<Real, side> m[side];
 #pragma GCC unroll 4
@@ -106,7 +106,7 @@ template <class Real>
   }
 }
 
-/// One cube of a cell for one i, j and k, in one plane.
+/// One cube of a subtask for one i, j and k, in one plane.
 struct Point {
   int plane;
   Triple cube;
@@ -118,10 +118,10 @@ struct Point {
 
 /// Adds row `n` of Z − W.
 template <Form F, class Real>
-[[gnu::always_inline]] inline void add_singles(Cube<Real>& z, const Cell& cell,
+[[gnu::always_inline]] inline void add_singles(Cube<Real>& z, const Subtask& subtask,
                                                const Operands<Real>& operands, const Point& at,
                                                int n) {
-  const auto& row = cell.singles[n];
+  const auto& row = subtask.singles[n];
   if (row[0].per_j + row[1].per_j + row[2].per_j == 0) return;
   for (int term = 0; term < at.terms; ++term) {
     Vector<Real, side> t[3];
@@ -133,8 +133,8 @@ template <Form F, class Real>
           Real(sign_of_term(F, n, p)) *
           vector_at<side>(operands.orbitals + operands.table.coefficient(
                                                   at.plane, term, at.virtuals[p], at.orbitals[i]));
-      pair[p] = elements_at<Real>(operands.pool, cell.pair[p]) +
-                cell.pair_patch<side>(at.cube, n, p, at.orbitals[j], at.orbitals[k], term);
+      pair[p] = elements_at<Real>(operands.pool, subtask.pair[p]) +
+                subtask.pair_patch<side>(at.cube, n, p, at.orbitals[j], at.orbitals[k], term);
     }
 #pragma GCC unroll 4
     for (int c = 0; c < side; ++c) {
@@ -152,15 +152,16 @@ template <Form F, class Real>
 /// `dots` gains a closed shell's Σ conj(W) Z.
 template <Form F, class Real>
 [[gnu::always_inline]] inline void numerators(Cube<Real>& out, Vector<Real, side>& dots,
-                                              const Cell& cell, const Real* ket, const Real* bra,
-                                              const Operands<Real>& operands, const Point& at) {
+                                              const Subtask& subtask, const Real* ket,
+                                              const Real* bra, const Operands<Real>& operands,
+                                              const Point& at) {
   using V = Vector<Real, side>;
   if constexpr (F == Form::antisymmetric) {
-    gather(out, cell, ket, at.cube, at.ijk);
+    gather(out, subtask, ket, at.cube, at.ijk);
     Cube<Real> z = out;
 #pragma GCC unroll 3
-    for (int n = 0; n < 3; ++n) add_singles<F>(z, cell, operands, at, n);
-    if (bra != ket) gather(out, cell, bra, at.cube, at.ijk);
+    for (int n = 0; n < 3; ++n) add_singles<F>(z, subtask, operands, at, n);
+    if (bra != ket) gather(out, subtask, bra, at.cube, at.ijk);
     for (int c = 0; c < side; ++c) {
       for (int b = 0; b < side; ++b) out.at[c][b] *= z.at[c][b];
     }
@@ -169,11 +170,11 @@ template <Form F, class Real>
     Cube<Real> z[6];
 #pragma GCC unroll 6
     for (int o = 0; o < 6; ++o) {
-      gather(w[o], cell, ket, at.cube, at.ijk, o);
+      gather(w[o], subtask, ket, at.cube, at.ijk, o);
       z[o] = w[o];
-      add_singles<F>(z[o], cell, operands, at, o);
+      add_singles<F>(z[o], subtask, operands, at, o);
     }
-    for (int o = 0; bra != ket && o < 6; ++o) gather(w[o], cell, bra, at.cube, at.ijk, o);
+    for (int o = 0; bra != ket && o < 6; ++o) gather(w[o], subtask, bra, at.cube, at.ijk, o);
     for (int c = 0; c < side; ++c) {
       for (int b = 0; b < side; ++b) {
         V dot{};
@@ -191,22 +192,22 @@ template <Form F, class Real>
 }
 
 template <Form F, class Real>
-[[gnu::always_inline]] inline double cube_energy(const Cell& cell, const Formula& formula,
+[[gnu::always_inline]] inline double cube_energy(const Subtask& subtask, const Formula& formula,
                                                  const Operands<Real>& operands, Point at,
                                                  double& gross) {
   const OrbitalTable& table = operands.table;
   Real eps_ijk = 0;
   for (int n = 0; n < 3; ++n) {
-    at.virtuals[n] = cell.first_virtual[n] + at.cube[n] * side;
-    at.orbitals[n] = cell.first_occupied[n] + at.ijk[n];
+    at.virtuals[n] = subtask.first_virtual[n] + at.cube[n] * side;
+    at.orbitals[n] = subtask.first_occupied[n] + at.ijk[n];
     eps_ijk += operands.orbitals[table.eps_h(at.orbitals[n])];
   }
   const auto plane_of = [&](int channel) {
-    return operands.products + (channel * table.planes + at.plane) * cell.plane_size;
+    return operands.products + (channel * table.planes + at.plane) * subtask.plane_size;
   };
   Cube<Real> terms;
   Vector<Real, side> dots{};
-  numerators<F>(terms, dots, cell, plane_of(formula.ket), plane_of(formula.bra), operands, at);
+  numerators<F>(terms, dots, subtask, plane_of(formula.ket), plane_of(formula.bra), operands, at);
 
   const Real* eps_p = operands.orbitals + table.eps_p(0);
   Vector<Real, side> sum{};
@@ -216,7 +217,7 @@ template <Form F, class Real>
                                vector_at<side>(eps_p + at.virtuals[0]));
     }
   }
-  const double weight = cell.weight<F>(at.cube, at.ijk);
+  const double weight = subtask.weight<F>(at.cube, at.ijk);
   if constexpr (has_gross<F, Real>) {
     const Real corner =
         eps_ijk - eps_p[at.virtuals[2]] - eps_p[at.virtuals[1]] - eps_p[at.virtuals[0]];
@@ -226,16 +227,16 @@ template <Form F, class Real>
 }
 
 template <Form F, class Real>
-[[gnu::always_inline]] inline double energy_in_form(const Cell& cell, const Formula& formula,
+[[gnu::always_inline]] inline double energy_in_form(const Subtask& subtask, const Formula& formula,
                                                     const Operands<Real>& operands, double& gross) {
   const int terms = formula.has_singles ? operands.table.terms : 0;
   double energy = 0;
   for (int plane = 0; plane < operands.table.planes; ++plane) {
-    for (std::uint32_t n = 0; n < cell.occupied.count(); ++n) {
-      const Triple ijk = cell.orbitals_at<F>(n);
-      for (std::uint32_t m = 0; m < cell.cubes.count(); ++m) {
-        energy += cube_energy<F>(cell, formula, operands,
-                                 {plane, cell.cubes.at(m), ijk, {}, {}, terms}, gross);
+    for (std::uint32_t n = 0; n < subtask.occupied.count(); ++n) {
+      const Triple ijk = subtask.orbitals_at<F>(n);
+      for (std::uint32_t m = 0; m < subtask.cubes.count(); ++m) {
+        energy += cube_energy<F>(subtask, formula, operands,
+                                 {plane, subtask.cubes.at(m), ijk, {}, {}, terms}, gross);
       }
     }
   }
@@ -243,12 +244,13 @@ template <Form F, class Real>
 }
 
 template <class Real>
-[[gnu::always_inline]] inline void cell_energy(Form form, const Cell& cell, const Formula& formula,
-                                               const Operands<Real>& operands, Energy& sum) {
+[[gnu::always_inline]] inline void subtask_energy(Form form, const Subtask& subtask,
+                                                  const Formula& formula,
+                                                  const Operands<Real>& operands, Energy& sum) {
   sum.*formula.energy +=
       form == Form::closed_shell
-          ? energy_in_form<Form::closed_shell>(cell, formula, operands, sum.gross)
-          : energy_in_form<Form::antisymmetric>(cell, formula, operands, sum.gross);
+          ? energy_in_form<Form::closed_shell>(subtask, formula, operands, sum.gross)
+          : energy_in_form<Form::antisymmetric>(subtask, formula, operands, sum.gross);
 }
 
 }  // namespace tercet::cpu

@@ -20,21 +20,21 @@ struct VectorLanes {
 };
 
 template <Form F, class Real>
-[[gnu::flatten]] TERCET_ALL_VECTOR_CLONES void keep_in_form(const Cell& cell,
+[[gnu::flatten]] TERCET_ALL_VECTOR_CLONES void keep_in_form(const Subtask& subtask,
                                                             const Operands<Real>& operands,
                                                             Real* first) {
   const KeptW<F, side, Real> kept{first, operands.table.no};
-  for (std::uint32_t item = 0; item < cell.occupied.count(); ++item) {
-    const Triple ijk = cell.orbitals_at<F>(item);
-    for (std::uint32_t cube = 0; cube < cell.cubes.count(); ++cube) {
+  for (std::uint32_t item = 0; item < subtask.occupied.count(); ++item) {
+    const Triple ijk = subtask.orbitals_at<F>(item);
+    for (std::uint32_t cube = 0; cube < subtask.cubes.count(); ++cube) {
       for (int n = 0; n < (F == Form::closed_shell ? 6 : 1); ++n) {
         Cube<Real> w;
         if constexpr (F == Form::closed_shell) {
-          gather(w, cell, operands.products, cell.cubes.at(cube), ijk, n);
+          gather(w, subtask, operands.products, subtask.cubes.at(cube), ijk, n);
         } else {
-          gather(w, cell, operands.products, cell.cubes.at(cube), ijk);
+          gather(w, subtask, operands.products, subtask.cubes.at(cube), ijk);
         }
-        kept.for_each_place(cube, cell.among_all(ijk), n, [&](Real* place, Real sign) {
+        kept.for_each_place(cube, subtask.among_all(ijk), n, [&](Real* place, Real sign) {
           for (Index line = 0; line < Index{side} * side; ++line)
             store<side>(place + line * side, sign * w.at[line / side][line % side]);
         });
@@ -59,9 +59,9 @@ template <Form F, int Width, class Real>
 }  // namespace
 
 template <class Real>
-void keep_w(Form form, const Cell& cell, const Operands<Real>& operands, Real* kept) {
-  if (form == Form::closed_shell) return keep_in_form<Form::closed_shell>(cell, operands, kept);
-  keep_in_form<Form::antisymmetric>(cell, operands, kept);
+void keep_w(Form form, const Subtask& subtask, const Operands<Real>& operands, Real* kept) {
+  if (form == Form::closed_shell) return keep_in_form<Form::closed_shell>(subtask, operands, kept);
+  keep_in_form<Form::antisymmetric>(subtask, operands, kept);
 }
 
 template <class Real>
@@ -70,8 +70,8 @@ void add_share(Form form, const FragmentPass<Real>& pass, double& energy, double
                 [&]<Form F, int Width>() { add_share_in_form<F, Width>(pass, energy, gross); });
 }
 
-template void keep_w(Form, const Cell&, const Operands<double>&, double*);
-template void keep_w(Form, const Cell&, const Operands<float>&, float*);
+template void keep_w(Form, const Subtask&, const Operands<double>&, double*);
+template void keep_w(Form, const Subtask&, const Operands<float>&, float*);
 template void add_share(Form, const FragmentPass<double>&, double&, double&);
 template void add_share(Form, const FragmentPass<float>&, double&, double&);
 

@@ -7,7 +7,7 @@
 namespace tercet::cpu {
 
 template <class Real>
-void keep_w(Form form, const Cell& cell, const Operands<Real>& operands, Real* kept);
+void keep_w(Form form, const Subtask& subtask, const Operands<Real>& operands, Real* kept);
 
 template <class Real>
 void add_share(Form form, const FragmentPass<Real>& pass, double& energy, double& gross);

@@ -6,7 +6,7 @@ namespace tercet::cpu {
 
 std::vector<Kernels> usable_kernels() {
   std::vector<Kernels> sets = tuned_kernels();
-  sets.push_back({"portable", {nullptr, cell_energy}, {nullptr, cell_energy}});
+  sets.push_back({"portable", {nullptr, subtask_energy}, {nullptr, subtask_energy}});
   return sets;
 }
 

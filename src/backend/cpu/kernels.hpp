@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "backend/orbitals.hpp"
-#include "backend/profiles.hpp"
 #include "backend/task_work.hpp"
+#include "device/profiles.hpp"
 
 namespace tercet::cpu {
 
@@ -20,10 +20,10 @@ struct Operands {
 
 template <class Real>
 struct KernelsIn {
-  /// For operands in panels. Null where BLAS must serve.
+  /// For operands in slivers. Null where BLAS must serve.
   void (*multiply)(const Gemm&, std::byte* pool, Real* products);
   /// Adds to the last argument.
-  void (*energy)(Form, const Cell&, const Formula&, const Operands<Real>&, Energy&);
+  void (*energy)(Form, const Subtask&, const Formula&, const Operands<Real>&, Energy&);
 };
 
 /// The inner loops, compiled for one instruction set.

@@ -20,9 +20,10 @@ template <class Real>
 }
 
 template <class Real>
-[[gnu::target("avx2,fma")]] void energy_avx2(Form form, const Cell& cell, const Formula& formula,
-                                             const Operands<Real>& operands, Energy& sum) {
-  cell_energy(form, cell, formula, operands, sum);
+[[gnu::target("avx2,fma")]] void energy_avx2(Form form, const Subtask& subtask,
+                                             const Formula& formula, const Operands<Real>& operands,
+                                             Energy& sum) {
+  subtask_energy(form, subtask, formula, operands, sum);
 }
 
 }  // namespace

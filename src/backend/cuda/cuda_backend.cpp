@@ -7,7 +7,7 @@
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/multiplier.hpp"
 #include "backend/cuda/runtime.hpp"
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
 namespace tercet::cuda {
 namespace {
@@ -29,8 +29,8 @@ class CudaBackend final : public Backend {
   using Real = RealOf<Element>;
 
  public:
-  CudaBackend(const Plan& plan, Memory memory)
-      : plan_(plan), memory_(memory), offsets_(plan.layout) {
+  CudaBackend(const Device& device, const Plan& plan, Memory memory)
+      : device_(device), plan_(plan), memory_(memory), offsets_(plan.layout) {
     if (plan.layout.method().from_vertex()) cublas_ = make_cublas(stream());
   }
 
@@ -83,6 +83,10 @@ class CudaBackend final : public Backend {
       ++tasks_held_;
     }
     if (plan_.lanes == 1) wait(meanwhile);
+  }
+
+  void differentiate(const AdjointPass& pass) override {
+    launch_adjoint(pass, arithmetic_stream(device_));
   }
 
   std::vector<Energy> take_energies() override {
@@ -170,24 +174,25 @@ class CudaBackend final : public Backend {
 
   void contract() {
     {
-      const profile::Range range("gemms");
+      const trace::Range range("gemms");
       multiplier_.multiply(work_.gemms(), scales_.gemm, memory_.pool, products(), lane_);
     }
-    const profile::Range range("energy");
+    const trace::Range range("energy");
     pass_over_products();
   }
 
   void pass_over_products() {
     const Method& method = plan_.layout.method();
-    if (!method.projects()) return work_.for_each_cell([&](const Cell& cell) { add_energy(cell); });
-    work_.for_each_cell([&](const Cell& cell) {
-      launch_keep_w(method.form, cell, products<Element>(), kept(), method.occupied.orbitals(),
+    if (!method.projects())
+      return work_.for_each_subtask([&](const Subtask& subtask) { add_energy(subtask); });
+    work_.for_each_subtask([&](const Subtask& subtask) {
+      launch_keep_w(method.form, subtask, products<Element>(), kept(), method.occupied.orbitals(),
                     stream());
     });
-    work_.for_each_strip([&](const Cell& strip) { add_share(strip); });
+    work_.for_each_strip([&](const Subtask& strip) { add_share(strip); });
   }
 
-  void add_share(const Cell& strip) {
+  void add_share(const Subtask& strip) {
     const Method& method = plan_.layout.method();
     const OrbitalTable table(plan_.layout);
     Energy* held = at<Energy>(plan_.workspace.offset) + tasks_held_;
@@ -200,15 +205,15 @@ class CudaBackend final : public Backend {
     has_run_energy_ = true;
   }
 
-  void add_energy(const Cell& cell) {
+  void add_energy(const Subtask& subtask) {
     const Method& method = plan_.layout.method();
     const OrbitalTable table(plan_.layout);
     Energy* held = at<Energy>(plan_.workspace.offset) + tasks_held_;
     for (const Formula& formula : method.formulas) {
-      const Element* ket = products<Element>() + cell.plane_size * table.planes * formula.ket;
+      const Element* ket = products<Element>() + subtask.plane_size * table.planes * formula.ket;
       launch_energy<Element>(
           method.form, formula.has_singles ? table.terms : 0,
-          {cell, table, formula.bra - formula.ket, memory_.pool, ket,
+          {subtask, table, formula.bra - formula.ket, memory_.pool, ket,
            at<Real>(plan_.orbitals.offset), sums(), &(held->*formula.energy), &held->gross},
           multiprocessors_, stream());
     }
@@ -216,7 +221,7 @@ class CudaBackend final : public Backend {
   }
 
   void make(const Make& what) {
-    const profile::Range range("vertex");
+    const trace::Range range("vertex");
     const std::span<std::byte> room = multiplier_.workspace(lane_);
     check(library().cublasSetStream(cublas_.get(), stream()));
     check(library().cublasSetWorkspace(cublas_.get(), room.data(), room.size()));
@@ -236,6 +241,7 @@ class CudaBackend final : public Backend {
     }
   }
 
+  const Device& device_;
   const Plan& plan_;
   Memory memory_;
   Offsets offsets_;
@@ -260,8 +266,8 @@ class CudaBackend final : public Backend {
 
 }  // namespace tercet::cuda
 
-std::unique_ptr<tercet::Backend> tercet::make_gpu_backend(Device& /*device*/, const Plan& plan,
+std::unique_ptr<tercet::Backend> tercet::make_gpu_backend(Device& device, const Plan& plan,
                                                           Memory memory) {
-  if (!plan.is_exact()) return std::make_unique<cuda::CudaBackend<__half>>(plan, memory);
-  return std::make_unique<cuda::CudaBackend<double>>(plan, memory);
+  if (!plan.is_exact()) return std::make_unique<cuda::CudaBackend<__half>>(device, plan, memory);
+  return std::make_unique<cuda::CudaBackend<double>>(device, plan, memory);
 }

@@ -10,8 +10,8 @@
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/reorder.hpp"
 #include "backend/cuda/runtime.hpp"
-#include "backend/device.hpp"
 #include "backend/gpu_array.hpp"
+#include "device/device.hpp"
 #include "host/gpu_choice.hpp"
 #include "tercet/error.hpp"
 
@@ -140,12 +140,11 @@ class CudaDevice final : public Device {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, arithmetic_.get()));
   }
   void walk(const passes::Walk& walk) override { cuda::launch_walk(walk, arithmetic_.get()); }
-  void differentiate(const AdjointPass& pass) override {
-    cuda::launch_adjoint(pass, arithmetic_.get());
-  }
 
   [[nodiscard]] bool is_idle() const override { return cuda::is_idle(arithmetic_.get()); }
   void wait() override { check(cudaStreamSynchronize(arithmetic_.get())); }
+
+  [[nodiscard]] cudaStream_t arithmetic() const { return arithmetic_.get(); }
 
  private:
   Buffer pin(Index bytes) {
@@ -186,6 +185,10 @@ class CudaDevice final : public Device {
 };
 
 }  // namespace
+
+cudaStream_t cuda::arithmetic_stream(const Device& gpu) {
+  return dynamic_cast<const CudaDevice&>(gpu).arithmetic();
+}
 
 bool built_with_cuda() { return true; }
 

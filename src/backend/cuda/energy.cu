@@ -51,14 +51,14 @@ struct Points {
 
 /// Adds row `n` of W's terms.
 template <Form F, class Element>
-__device__ __forceinline__ void gather(Eight<RealOf<Element>>& w, const Cell& cell,
+__device__ __forceinline__ void gather(Eight<RealOf<Element>>& w, const Subtask& subtask,
                                        const Element* plane, const Points& at, int n) {
-  const Triple steps = cell.steps<F>(at.ijk, n);
+  const Triple steps = subtask.steps<F>(at.ijk, n);
 #pragma unroll
   for (int column = 0; column < order_count(F); ++column) {
     const int v = virtual_order(F, column);
     const auto sign = static_cast<RealOf<Element>>(sign_of_term(F, n, column));
-    const Term& term = cell.terms[n][column];
+    const Term& term = subtask.terms[n][column];
     const Triple corner = arranged(at.corner, v);
     const unsigned patch = term.first_patch(at.cube, steps) + corner[0] * term.stride;
     const Element* in_patch = plane + (corner[2] * side + corner[1]);
@@ -78,13 +78,13 @@ __device__ __forceinline__ void gather(Eight<RealOf<Element>>& w, const Cell& ce
 /// Has the patches of row `n` brought into L2. In FP16 a thread's own loads keep too few bytes in
 /// flight; in FP64 this only does harm.
 template <Form F, class Element>
-__device__ __forceinline__ void prefetch(const Cell& cell, const Element* plane, const Points& at,
-                                         int n) {
+__device__ __forceinline__ void prefetch(const Subtask& subtask, const Element* plane,
+                                         const Points& at, int n) {
   const int lane = threadIdx.x % threads_per_cube;
   if (sizeof(Element) > 2 || lane >= order_count(F) * side || n >= order_count(F)) return;
-  const Term& term = cell.terms[n][lane / side];
+  const Term& term = subtask.terms[n][lane / side];
   const Index patch =
-      term.first_patch(at.cube, cell.steps<F>(at.ijk, n)) + lane % side * term.stride;
+      term.first_patch(at.cube, subtask.steps<F>(at.ijk, n)) + lane % side * term.stride;
   asm volatile("prefetch.global.L2 [%0];" ::"l"(plane + patch * (side * side)));
 }
 
@@ -103,9 +103,9 @@ __device__ __forceinline__ void add_singles(Eight<RealOf<Element>>& z,
       const auto sign = static_cast<RealOf<Element>>(sign_of_term(F, n, p));
       const auto t = load_two(pass.orbitals + pass.table.coefficient(at.plane, term, at.virtuals[p],
                                                                      orbitals[places[0]]));
-      const Element* pair = reinterpret_cast<const Element*>(pass.pool + pass.cell.pair[p]) +
-                            pass.cell.template pair_patch<side>(at.cube, n, p, orbitals[places[1]],
-                                                                orbitals[places[2]], term) +
+      const Element* pair = reinterpret_cast<const Element*>(pass.pool + pass.subtask.pair[p]) +
+                            pass.subtask.template pair_patch<side>(
+                                at.cube, n, p, orbitals[places[1]], orbitals[places[2]], term) +
                             (at.corner[c] * side + at.corner[b]);
       const std::array v{load_two(pair), load_two(pair + side)};
 #pragma unroll
@@ -132,14 +132,14 @@ __device__ __forceinline__ Eight<RealOf<Element>> closed_shell_numerators(
     // Unrolled, this loop would have the compiler hold all 36 addresses, and spill.
 #pragma unroll 1
     for (int o = 3 * parity; o < 3 * parity + 3; ++o) {
-      prefetch<form>(pass.cell, ket, at, o + 1);
+      prefetch<form>(pass.subtask, ket, at, o + 1);
       Eight<Real> w{};
-      gather<form>(w, pass.cell, ket, at, o);
+      gather<form>(w, pass.subtask, ket, at, o);
       Eight<Real> z = w;
       add_singles<form, Terms>(z, pass, at, in_order, o);
       if (pass.channel != 0) {
         w = {};
-        gather<form>(w, pass.cell, bra, at, o);
+        gather<form>(w, pass.subtask, bra, at, o);
       }
 #pragma unroll
       for (int point = 0; point < 8; ++point) {
@@ -167,14 +167,14 @@ __device__ __forceinline__ Eight<RealOf<Element>> antisymmetric_numerators(
   constexpr Form form = Form::antisymmetric;
   Eight<RealOf<Element>> w{};
 #pragma unroll
-  for (int n = 0; n < 3; ++n) gather<form>(w, pass.cell, ket, at, n);
+  for (int n = 0; n < 3; ++n) gather<form>(w, pass.subtask, ket, at, n);
   Eight<RealOf<Element>> z = w;
 #pragma unroll
   for (int n = 0; n < 3; ++n) add_singles<form, Terms>(z, pass, at, at.orbitals, n);
   if (pass.channel != 0) {
     w = {};
 #pragma unroll
-    for (int n = 0; n < 3; ++n) gather<form>(w, pass.cell, bra, at, n);
+    for (int n = 0; n < 3; ++n) gather<form>(w, pass.subtask, bra, at, n);
   }
 #pragma unroll
   for (int point = 0; point < 8; ++point) w[point] *= z[point];
@@ -185,16 +185,16 @@ template <Form F, int Terms, class Element>
 __device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, Points at,
                                             RealOf<Element>& gross) {
   using Real = RealOf<Element>;
-  const Cell& cell = pass.cell;
+  const Subtask& subtask = pass.subtask;
   Real eps_ijk = 0;
 #pragma unroll
   for (int n = 0; n < 3; ++n) {
-    at.virtuals[n] = cell.first_virtual[n] + at.cube[n] * side + at.corner[n];
-    at.orbitals[n] = cell.first_occupied[n] + at.ijk[n];
+    at.virtuals[n] = subtask.first_virtual[n] + at.cube[n] * side + at.corner[n];
+    at.orbitals[n] = subtask.first_occupied[n] + at.ijk[n];
     eps_ijk += __ldg(pass.orbitals + pass.table.eps_h(at.orbitals[n]));
   }
-  const Element* ket = pass.products + at.plane * cell.plane_size;
-  const Element* bra = ket + pass.table.planes * cell.plane_size;
+  const Element* ket = pass.products + at.plane * subtask.plane_size;
+  const Element* bra = ket + pass.table.planes * subtask.plane_size;
   Eight<Real> numerators;
   Real dots = 0;
   if constexpr (F == Form::closed_shell) {
@@ -212,7 +212,7 @@ __device__ __forceinline__ double energy_of(const EnergyPass<Element>& pass, Poi
     sum += divide(numerators[point],
                   eps_ijk - eps[0][point & 1] - eps[1][point >> 1 & 1] - eps[2][point >> 2]);
   }
-  const double weight = cell.weight<F>(at.cube, at.ijk);
+  const double weight = subtask.weight<F>(at.cube, at.ijk);
   if constexpr (has_gross<F, Real>) {
     gross += static_cast<Real>(weight) *
              fabsf(divide(dots, eps_ijk - eps[0][0] - eps[1][0] - eps[2][0]));
@@ -226,8 +226,8 @@ constexpr int blocks_per_multiprocessor = std::is_same_v<Element, double> ? 2 : 
 template <class Element, Form F, int Terms>
 __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>)
     energy_kernel(const __grid_constant__ EnergyPass<Element> pass) {
-  const unsigned cubes = pass.cell.cubes.count();
-  const unsigned items = cubes * pass.cell.occupied.count();
+  const unsigned cubes = pass.subtask.cubes.count();
+  const unsigned items = cubes * pass.subtask.occupied.count();
   const int lane = threadIdx.x % threads_per_cube;
   Points at;
   at.corner = {lane % 4 * 2, lane / 4 % 4 * 2, lane / 16 * 2};
@@ -235,8 +235,8 @@ __global__ void __launch_bounds__(block_size, blocks_per_multiprocessor<Element>
   RealOf<Element> gross = 0;
   for (unsigned item = blockIdx.x * cubes_per_block + threadIdx.x / threads_per_cube; item < items;
        item += gridDim.x * cubes_per_block) {
-    at.cube = pass.cell.cubes.at(item % cubes);
-    at.ijk = pass.cell.template orbitals_at<F>(item / cubes);
+    at.cube = pass.subtask.cubes.at(item % cubes);
+    at.ijk = pass.subtask.template orbitals_at<F>(item / cubes);
 #pragma unroll 1
     for (at.plane = 0; at.plane < pass.table.planes; ++at.plane) {
       energy += energy_of<F, Terms>(pass, at, gross);
@@ -261,7 +261,7 @@ auto kernel_for(int terms) {
 template <class Element>
 void launch_energy(Form form, int terms, const EnergyPass<Element>& pass, int multiprocessors,
                    cudaStream_t stream) {
-  const Index items = Index{pass.cell.cubes.count()} * pass.cell.occupied.count();
+  const Index items = Index{pass.subtask.cubes.count()} * pass.subtask.occupied.count();
   // Blocks that stay, and stride over the items, beat a block for each.
   const auto blocks = static_cast<unsigned>(std::min<Index>(
       {ceil_div(items, cubes_per_block), multiprocessors * 6, PartialSums::capacity}));

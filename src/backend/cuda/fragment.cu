@@ -20,17 +20,17 @@ struct alignas(2 * sizeof(Element)) Neighbours {
 /// A thread takes 2³ points of a cube, so that it finds neighbours in every order of (a,b,c).
 template <Form F, class Element>
 __global__ void __launch_bounds__(block_size, 4)
-    keep_kernel(const __grid_constant__ Cell cell, const Element* __restrict__ products,
+    keep_kernel(const __grid_constant__ Subtask subtask, const Element* __restrict__ products,
                 Element* __restrict__ first, Index no) {
   const KeptW<F, side, Element> kept{first, no};
   using Real = RealOf<Element>;
   using Two = Neighbours<Element>;
   const unsigned item =
       blockIdx.x * (block_size / threads_per_cube) + threadIdx.x / threads_per_cube;
-  const unsigned cubes = cell.cubes.count();
-  if (item >= cubes * cell.occupied.count()) return;
-  const Triple cube = cell.cubes.at(item % cubes);
-  const Triple ijk = cell.orbitals_at<F>(item / cubes);
+  const unsigned cubes = subtask.cubes.count();
+  if (item >= cubes * subtask.occupied.count()) return;
+  const Triple cube = subtask.cubes.at(item % cubes);
+  const Triple ijk = subtask.orbitals_at<F>(item / cubes);
   const int lane = threadIdx.x % threads_per_cube;
   const Triple corner{lane % 4 * 2, lane / 4 % 4 * 2, lane / 16 * 2};
 
@@ -41,8 +41,8 @@ __global__ void __launch_bounds__(block_size, 4)
     for (int column = 0; column < order_count(F); ++column) {
       const int v = virtual_order(F, column);
       const auto sign = static_cast<Real>(sign_of_term(F, n, column));
-      const Term& term = cell.terms[n][column];
-      const unsigned patch = term.first_patch(cube, cell.steps<F>(ijk, n));
+      const Term& term = subtask.terms[n][column];
+      const unsigned patch = term.first_patch(cube, subtask.steps<F>(ijk, n));
       const auto [p, q, r] = arranged(corner, v);
 #pragma unroll
       for (int line = 0; line < 4; ++line) {
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(block_size, 4)
       }
     }
     if (F == Form::antisymmetric && n < 2) continue;
-    kept.for_each_place(item % cubes, cell.among_all(ijk), n, [&](Element* place, Real sign) {
+    kept.for_each_place(item % cubes, subtask.among_all(ijk), n, [&](Element* place, Real sign) {
 #pragma unroll
       for (int line = 0; line < 4; ++line) {
         *reinterpret_cast<Two*>(
@@ -107,13 +107,13 @@ __global__ void __launch_bounds__(block_size, Width == 1 ? 4 : 2)
 }  // namespace
 
 template <class Element>
-void launch_keep_w(Form form, const Cell& cell, const Element* products, Element* kept, Index no,
-                   cudaStream_t stream) {
-  const auto blocks = static_cast<unsigned>(
-      ceil_div(Index{cell.cubes.count()} * cell.occupied.count() * threads_per_cube, block_size));
+void launch_keep_w(Form form, const Subtask& subtask, const Element* products, Element* kept,
+                   Index no, cudaStream_t stream) {
+  const auto blocks = static_cast<unsigned>(ceil_div(
+      Index{subtask.cubes.count()} * subtask.occupied.count() * threads_per_cube, block_size));
   const auto kernel = form == Form::closed_shell ? keep_kernel<Form::closed_shell, Element>
                                                  : keep_kernel<Form::antisymmetric, Element>;
-  kernel<<<blocks, block_size, 0, stream>>>(cell, products, kept, no);
+  kernel<<<blocks, block_size, 0, stream>>>(subtask, products, kept, no);
   check(cudaGetLastError());
 }
 
@@ -129,8 +129,8 @@ void launch_share(Form form, const FragmentPass<Element>& pass, PartialSums* sum
   check(cudaGetLastError());
 }
 
-template void launch_keep_w(Form, const Cell&, const double*, double*, Index, cudaStream_t);
-template void launch_keep_w(Form, const Cell&, const __half*, __half*, Index, cudaStream_t);
+template void launch_keep_w(Form, const Subtask&, const double*, double*, Index, cudaStream_t);
+template void launch_keep_w(Form, const Subtask&, const __half*, __half*, Index, cudaStream_t);
 template void launch_share(Form, const FragmentPass<double>&, PartialSums*, double*, double*,
                            cudaStream_t);
 template void launch_share(Form, const FragmentPass<__half>&, PartialSums*, double*, double*,

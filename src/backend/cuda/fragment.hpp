@@ -7,8 +7,8 @@
 namespace tercet::cuda {
 
 template <class Element>
-void launch_keep_w(Form form, const Cell& cell, const Element* products, Element* kept, Index no,
-                   cudaStream_t stream);
+void launch_keep_w(Form form, const Subtask& subtask, const Element* products, Element* kept,
+                   Index no, cudaStream_t stream);
 
 /// The last three pointers are as in EnergyPass.
 template <class Element>

@@ -5,15 +5,22 @@
 
 #include <span>
 
-#include "backend/cell.hpp"
-#include "backend/device.hpp"
 #include "backend/orbitals.hpp"
-#include "backend/packet.hpp"
-#include "backend/profiles.hpp"
+#include "backend/subtask.hpp"
 #include "backend/vertex.hpp"
+#include "device/device.hpp"
+#include "device/profiles.hpp"
+#include "passes/packet.hpp"
+
+namespace tercet {
+struct AdjointPass;
+}
 
 // The launchers of our kernels, for Element = double and __half.
 namespace tercet::cuda {
+
+/// The stream of a device's general arithmetic.
+cudaStream_t arithmetic_stream(const Device& gpu);
 
 /// Where the blocks of one energy pass leave their sums for the last of them to add up.
 struct PartialSums {
@@ -25,14 +32,14 @@ struct PartialSums {
 
 template <class Element>
 struct EnergyPass {
-  Cell cell;
+  Subtask subtask;
   OrbitalTable table;
   int channel;  ///< Of the conjugated W: 0 if it is Z's, 1 if it is the next.
   std::byte* pool;
   const Element* products;  ///< From Z's channel on.
   const RealOf<Element>* orbitals;
   PartialSums* sums;  ///< Two: for the energy and for its gross.
-  double* energy;     ///< The cell's energy is added to it.
+  double* energy;     ///< The subtask's energy is added to it.
   double* gross;
 };
 

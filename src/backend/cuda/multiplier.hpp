@@ -5,8 +5,8 @@
 #include <span>
 
 #include "backend/cuda/cublas.hpp"
-#include "backend/profiles.hpp"
 #include "backend/task_work.hpp"
+#include "device/profiles.hpp"
 
 namespace tercet::cuda {
 

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "backend/operations.hpp"
+#include "device/operations.hpp"
 
 namespace tercet::cuda {
 

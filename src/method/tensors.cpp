@@ -1,4 +1,4 @@
-#include "input/tensors.hpp"
+#include "method/tensors.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace tercet::profile {
+namespace tercet::trace {
 
 /// An NVTX range in the `tercet` domain, on this thread, for as long as it lives.
 class Range {
@@ -11,4 +11,4 @@ class Range {
   Range& operator=(const Range&) = delete;
 };
 
-}  // namespace tercet::profile
+}  // namespace tercet::trace

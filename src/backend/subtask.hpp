@@ -18,7 +18,7 @@ struct Term {
   std::array<std::uint32_t, 3> per_orbital;  ///< Along i, j and k.
   std::uint32_t stride;                      ///< From one patch of a cube to the next.
 
-  /// `ijk` is as Cell::steps gives it.
+  /// `ijk` is as Subtask::steps gives it.
   [[nodiscard]] constexpr std::uint32_t first_patch(const Triple& cube, const Triple& ijk) const {
     return origin + per_cube[0] * cube[0] + per_cube[1] * cube[1] + per_cube[2] * cube[2] +
            per_orbital[0] * ijk[0] + per_orbital[1] * ijk[1] + per_orbital[2] * ijk[2];
@@ -35,7 +35,7 @@ struct SinglesTerm {
 
 /// A task with one triple of occupied tiles I ≥ J ≥ K whose labels conserve its own. It reads the
 /// products X[abc,ijk] = Σ_κ L[a,i,j,κ] R[b,c,k,κ] in the orders of its form.
-struct Cell {
+struct Subtask {
   SortedTriples cubes;  ///< Of virtuals, a granule a side.
   /// Of single orbitals. With `lift` added they fall strictly, where the form asks for that.
   SortedTriples occupied;

@@ -1,8 +1,8 @@
 #include <nvtx3/nvToolsExt.h>
 
-#include "profile/range.hpp"
+#include "trace/range.hpp"
 
-namespace tercet::profile {
+namespace tercet::trace {
 namespace {
 
 nvtxDomainHandle_t domain() {
@@ -23,4 +23,4 @@ Range::Range(const char* name) {
 
 Range::~Range() { nvtxDomainRangePop(domain()); }
 
-}  // namespace tercet::profile
+}  // namespace tercet::trace

@@ -56,47 +56,44 @@ enum class SpinBlocks {
 };
 
 struct TensorSpec {
+  enum Kind { energy, amplitude, integral, intermediate, fock, labels, derivative, other };
+
   Tensor tensor;
   std::string_view name;  ///< In the library and in Python.
+  Kind kind;
   /// i j k are occupied, a b c virtual, p q either, G auxiliary; n counts a group's factors.
   std::string_view indices;
   SpinBlocks blocks;
-  std::string_view set;  ///< Its file is SET + COMPONENT, or that component of the file SET.
-  std::string_view component;
-  std::string_view atrip_flag;
   std::string_view description;
 };
 
 // clang-format off
 inline constexpr std::array<TensorSpec, 25> tensor_specs{{
-  {Tensor::eps_h,    "eps_h",    "i",    SpinBlocks::each,        "EigenEnergies",    "H",    "--ei",    "the occupied orbital energies"},
-  {Tensor::eps_p,    "eps_p",    "a",    SpinBlocks::each,        "EigenEnergies",    "P",    "--ea",    "the virtual orbital energies"},
-  {Tensor::t1,       "t1",       "ai",   SpinBlocks::each,        "Amplitudes",       "PH",   "--Tph",   "the amplitudes t1"},
-  {Tensor::t2,       "t2",       "abij", SpinBlocks::three_pairs, "Amplitudes",       "PPHH", "--Tpphh", "the amplitudes t2"},
-  {Tensor::v_pphh,   "v_pphh",   "abij", SpinBlocks::three_pairs, "CoulombIntegrals", "PPHH", "--Vpphh", "the integrals <ab|ij>"},
-  {Tensor::v_hhhp,   "v_hhhp",   "ijka", SpinBlocks::four_pairs,  "CoulombIntegrals", "HHHP", "--Vhhhp", "the integrals <ij|ka>"},
-  {Tensor::v_ppph,   "v_ppph",   "abci", SpinBlocks::four_pairs,  "CoulombIntegrals", "PPPH", "--Vppph", "the integrals <ab|ci>"},
-  {Tensor::j_hhhp,   "j_hhhp",   "ijka", SpinBlocks::absent,      "CtIntermediate",   "HHHP", "--Jhhhp", "the (cT) intermediate hhhp"},
-  {Tensor::j_ppph,   "j_ppph",   "abci", SpinBlocks::absent,      "CtIntermediate",   "PPPH", "--Jppph", "the (cT) intermediate ppph"},
-  {Tensor::fock_ph,  "fock_ph",  "ai",   SpinBlocks::each,        "Fock",             "PH",   "",        "the Fock block"},
-  {Tensor::vertex,   "vertex",   "Gpq",  SpinBlocks::each,        "CoulombVertex",    "",     "",        "the Coulomb vertex"},
-  {Tensor::group,    "group",    "n",    SpinBlocks::shared,      "Group",            "",     "",        "the orders of the labels' group"},
-  {Tensor::labels_h, "labels_h", "i",    SpinBlocks::each,        "Labels",           "H",    "",        "the occupied orbitals' labels"},
-  {Tensor::labels_p, "labels_p", "a",    SpinBlocks::each,        "Labels",           "P",    "",        "the virtual orbitals' labels"},
-  {Tensor::l1,       "l1",       "ai",   SpinBlocks::each,        "Lambda",           "PH",   "",        "the Lambda amplitudes l1"},
-  {Tensor::l2,       "l2",       "abij", SpinBlocks::three_pairs, "Lambda",           "PPHH", "",        "the Lambda amplitudes l2"},
-  {Tensor::fock_hh,  "fock_hh",  "ij",   SpinBlocks::each,        "Fock",             "HH",   "",        "the occupied block of the Fock matrix"},
-  {Tensor::fock_pp,  "fock_pp",  "ab",   SpinBlocks::each,        "Fock",             "PP",   "",        "the virtual block of the Fock matrix"},
-
-  {Tensor::dressed_hhhp, "dressed_hhhp", "ijka", SpinBlocks::absent, "DressedIntegrals", "HHHP", "", "the dressed integrals <ij|ka>"},
-  {Tensor::dressed_hphh, "dressed_hphh", "iajk", SpinBlocks::absent, "DressedIntegrals", "HPHH", "", "the dressed integrals <ia|jk>"},
-  {Tensor::dressed_phpp, "dressed_phpp", "aibc", SpinBlocks::absent, "DressedIntegrals", "PHPP", "", "the dressed integrals <ai|bc>"},
-  {Tensor::dressed_ppph, "dressed_ppph", "abci", SpinBlocks::absent, "DressedIntegrals", "PPPH", "", "the dressed integrals <ab|ci>"},
-
-  {Tensor::d_fock,   "d_fock",   "pq",  SpinBlocks::each, "", "", "", "the derivative by the Fock matrix"},
-  {Tensor::d_vertex, "d_vertex", "Gpq", SpinBlocks::each, "", "", "", "the derivative by the vertex"},
-
-  {Tensor::projector, "projector", "ij", SpinBlocks::each, "Projector", "HH", "", "the projector on the fragment's local orbitals"},
+  {Tensor::eps_h,        "eps_h",        TensorSpec::energy,       "i",    SpinBlocks::each,        "the occupied orbital energies"},
+  {Tensor::eps_p,        "eps_p",        TensorSpec::energy,       "a",    SpinBlocks::each,        "the virtual orbital energies"},
+  {Tensor::t1,           "t1",           TensorSpec::amplitude,    "ai",   SpinBlocks::each,        "the amplitudes t1"},
+  {Tensor::t2,           "t2",           TensorSpec::amplitude,    "abij", SpinBlocks::three_pairs, "the amplitudes t2"},
+  {Tensor::v_pphh,       "v_pphh",       TensorSpec::integral,     "abij", SpinBlocks::three_pairs, "the integrals <ab|ij>"},
+  {Tensor::v_hhhp,       "v_hhhp",       TensorSpec::integral,     "ijka", SpinBlocks::four_pairs,  "the integrals <ij|ka>"},
+  {Tensor::v_ppph,       "v_ppph",       TensorSpec::integral,     "abci", SpinBlocks::four_pairs,  "the integrals <ab|ci>"},
+  {Tensor::j_hhhp,       "j_hhhp",       TensorSpec::intermediate, "ijka", SpinBlocks::absent,      "the (cT) intermediate hhhp"},
+  {Tensor::j_ppph,       "j_ppph",       TensorSpec::intermediate, "abci", SpinBlocks::absent,      "the (cT) intermediate ppph"},
+  {Tensor::fock_ph,      "fock_ph",      TensorSpec::fock,         "ai",   SpinBlocks::each,        "the Fock block"},
+  {Tensor::vertex,       "vertex",       TensorSpec::other,        "Gpq",  SpinBlocks::each,        "the Coulomb vertex"},
+  {Tensor::group,        "group",        TensorSpec::labels,       "n",    SpinBlocks::shared,      "the orders of the labels' group"},
+  {Tensor::labels_h,     "labels_h",     TensorSpec::labels,       "i",    SpinBlocks::each,        "the occupied orbitals' labels"},
+  {Tensor::labels_p,     "labels_p",     TensorSpec::labels,       "a",    SpinBlocks::each,        "the virtual orbitals' labels"},
+  {Tensor::l1,           "l1",           TensorSpec::amplitude,    "ai",   SpinBlocks::each,        "the Lambda amplitudes l1"},
+  {Tensor::l2,           "l2",           TensorSpec::amplitude,    "abij", SpinBlocks::three_pairs, "the Lambda amplitudes l2"},
+  {Tensor::fock_hh,      "fock_hh",      TensorSpec::fock,         "ij",   SpinBlocks::each,        "the occupied block of the Fock matrix"},
+  {Tensor::fock_pp,      "fock_pp",      TensorSpec::fock,         "ab",   SpinBlocks::each,        "the virtual block of the Fock matrix"},
+  {Tensor::dressed_hhhp, "dressed_hhhp", TensorSpec::other,        "ijka", SpinBlocks::absent,      "the dressed integrals <ij|ka>"},
+  {Tensor::dressed_hphh, "dressed_hphh", TensorSpec::other,        "iajk", SpinBlocks::absent,      "the dressed integrals <ia|jk>"},
+  {Tensor::dressed_phpp, "dressed_phpp", TensorSpec::other,        "aibc", SpinBlocks::absent,      "the dressed integrals <ai|bc>"},
+  {Tensor::dressed_ppph, "dressed_ppph", TensorSpec::other,        "abci", SpinBlocks::absent,      "the dressed integrals <ab|ci>"},
+  {Tensor::d_fock,       "d_fock",       TensorSpec::derivative,   "pq",   SpinBlocks::each,        "the derivative by the Fock matrix"},
+  {Tensor::d_vertex,     "d_vertex",     TensorSpec::derivative,   "Gpq",  SpinBlocks::each,        "the derivative by the vertex"},
+  {Tensor::projector,    "projector",    TensorSpec::other,        "ij",   SpinBlocks::each,        "the projector on the fragment's local orbitals"},
 }};
 // clang-format on
 
@@ -124,22 +121,20 @@ std::vector<Tensor> blocks_of(Tensor role, Reference reference);
 /// Those of every role that an input can have.
 std::vector<Tensor> tensors_of(Reference reference);
 
+constexpr bool is_energy(Tensor x) { return spec_of(x).kind == TensorSpec::energy; }
+constexpr bool is_amplitude(Tensor x) { return spec_of(x).kind == TensorSpec::amplitude; }
 /// One of the three tensors that a vertex can stand in for.
-constexpr bool is_integral(Tensor tensor) {
-  const Tensor role = role_of(tensor);
-  return role == Tensor::v_pphh || role == Tensor::v_hhhp || role == Tensor::v_ppph;
-}
-constexpr bool is_amplitude(Tensor tensor) {
-  const Tensor role = role_of(tensor);
-  return role == Tensor::t1 || role == Tensor::t2 || role == Tensor::l1 || role == Tensor::l2;
-}
+constexpr bool is_integral(Tensor x) { return spec_of(x).kind == TensorSpec::integral; }
+constexpr bool is_intermediate(Tensor x) { return spec_of(x).kind == TensorSpec::intermediate; }
+constexpr bool is_fock(Tensor x) { return spec_of(x).kind == TensorSpec::fock; }
+constexpr bool is_about_labels(Tensor x) { return spec_of(x).kind == TensorSpec::labels; }
 /// These are only ever given out.
-constexpr bool is_derivative(Tensor tensor) {
-  return role_of(tensor) == Tensor::d_fock || role_of(tensor) == Tensor::d_vertex;
-}
-constexpr bool is_energy(Tensor tensor) {
-  return role_of(tensor) == Tensor::eps_h || role_of(tensor) == Tensor::eps_p;
-}
+constexpr bool is_derivative(Tensor x) { return spec_of(x).kind == TensorSpec::derivative; }
+
+inline constexpr std::array stored_integrals{Tensor::v_pphh, Tensor::v_hhhp, Tensor::v_ppph};
+/// In orbitals that hold t1. They stand in for a vertex where the (cT) intermediates are made.
+inline constexpr std::array dressed_integrals{Tensor::dressed_hhhp, Tensor::dressed_hphh,
+                                              Tensor::dressed_phpp, Tensor::dressed_ppph};
 
 /// What an index runs over. `states` are the occupied orbitals, then the virtual ones.
 enum class Range { occupied, virtuals, states, auxiliary, factors };

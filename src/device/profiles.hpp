@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/machine.hpp"
+#include "device/profile.hpp"
 
 // What each back end's devices say of themselves. A forecast needs it too, in any build.
 namespace tercet {
@@ -12,10 +12,10 @@ constexpr int gpu_lanes = 4;
 /// which took 1.5 times as long on an H200.
 constexpr Index cublas_bytes = 32 * MiB;
 
-constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
+constexpr Profile cpu_profile(int threads, bool has_sliver_kernel) {
   constexpr double by_blas = 24;  // It also repacks its operands.
-  return {.exact = {cpu_granule, has_panel_kernel, sizeof(double)},
-          .low = {cpu_granule, has_panel_kernel, sizeof(float)},
+  return {.exact = {cpu_granule, has_sliver_kernel, sizeof(double)},
+          .low = {cpu_granule, has_sliver_kernel, sizeof(float)},
           .workers = threads,
           .panel_bytes = 32 * MiB * threads,
           .reaches_disk = true,
@@ -27,10 +27,10 @@ constexpr Profile cpu_profile(int threads, bool has_panel_kernel) {
           .tier_rate = 0.5e9,
           .making_rate = 20e9 * threads,
           .step_flop = 1e10 * threads,
-          .start_flop = has_panel_kernel ? 1e3 : 1e4,
-          .cell_flop = 2e4,
+          .start_flop = has_sliver_kernel ? 1e3 : 1e4,
+          .subtask_flop = 2e4,
           .traffic_depth = 10,
-          .streaming = has_panel_kernel ? 4.0 : by_blas,
+          .streaming = has_sliver_kernel ? 4.0 : by_blas,
           .general_streaming = by_blas,
           .spill_depth = 6,
           .most_spill = 40,
@@ -67,7 +67,7 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
           .block_side = 128,
           .idle_blocks = multiprocessors / 2.0,
           .start_flop = 3.3e8,
-          .cell_flop = 3.3e8,
+          .subtask_flop = 3.3e8,
           .launch_flop = 4e8,
           .traffic_depth = 85,
           .cost_per_gib = 0.001,

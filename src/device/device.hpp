@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
-#include "backend/buffer.hpp"
-#include "backend/operations.hpp"
-#include "plan/machine.hpp"
+#include "device/buffer.hpp"
+#include "device/operations.hpp"
+#include "device/profile.hpp"
 #include "tercet/options.hpp"
 
 namespace tercet {
@@ -20,8 +20,6 @@ class ScratchFile;
 namespace passes {
 struct Walk;
 }
-
-struct AdjointPass;
 
 struct DeviceInfo {
   std::string name;
@@ -77,7 +75,6 @@ class Device {
   /// From `allocate_host`'s memory into the device's.
   virtual void upload(std::byte* to, const std::byte* from, Index bytes) { copy(to, from, bytes); }
   virtual void walk(const passes::Walk& walk) = 0;
-  virtual void differentiate(const AdjointPass& pass) = 0;
   [[nodiscard]] virtual bool is_idle() const { return true; }
   virtual void wait() {}
 };

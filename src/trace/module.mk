@@ -1,10 +1,10 @@
 libcore_a_SOURCES += \
-  src/profile/range.hpp
+  src/trace/range.hpp
 
 if WITH_NVTX
 libcore_a_SOURCES += \
-  src/profile/nvtx.cpp
+  src/trace/nvtx.cpp
 else
 libcore_a_SOURCES += \
-  src/profile/no_nvtx.cpp
+  src/trace/no_nvtx.cpp
 endif

@@ -1,4 +1,4 @@
-#include "backend/operations.hpp"
+#include "device/operations.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "input/shape.hpp"
+#include "method/tensors.hpp"
 
 namespace tercet {
 

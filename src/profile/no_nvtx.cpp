@@ -1,8 +1,0 @@
-#include "profile/range.hpp"
-
-namespace tercet::profile {
-
-Range::Range(const char* /*name*/) {}
-Range::~Range() = default;
-
-}  // namespace tercet::profile
