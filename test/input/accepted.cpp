@@ -321,10 +321,10 @@ BOOST_AUTO_TEST_CASE(synthetic_input_has_a_few_millihartree_for_each_occupied_or
                                       {2, 16},
                                       {9, 3, 0, true},
                                       {5, 9},
-                                      {4, 9, 1, false, 0, true},
-                                      {4, 9, 200, true, 0, true}}) {
-    const double energy =
-        reference_energy(*open_synthetic(input)).t / static_cast<double>(input.no);
+                                      {4, 9, 1, false},
+                                      {4, 9, 200, true}}) {
+    const double energy = reference_energy(*with_vertex_expanded(open_synthetic(input))).t /
+                          static_cast<double>(input.no);
     BOOST_TEST((energy < -1e-3 && energy > -6e-3),
                input.no << " and " << input.nv << ": " << energy);
   }

@@ -135,7 +135,7 @@ BOOST_AUTO_TEST_CASE(synthetic_tensors_have_the_symmetries_of_real_ones) {
   for (const bool is_complex : {false, true}) {
     for (const Index naux : {0, 4, 5}) {
       constexpr double rounding = 1e-16;  // Five terms of about 0.01.
-      Arrays arrays = synthetic_arrays({3, 5, naux, is_complex, 0, true});
+      Arrays arrays(*with_vertex_expanded(open_synthetic({3, 5, naux, is_complex})));
       BOOST_TEST(!arrays.find(Tensor::vertex));
       BOOST_TEST(arrays.find(Tensor::v_ppph)->is_complex == is_complex);
       BOOST_TEST(asymmetry(arrays, Tensor::t2, {1, 0, 3, 2}) == 0);
