@@ -42,6 +42,10 @@ std::string one_line(std::string_view text) {
   return line;
 }
 
+std::string counted(Index count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string size_text(Index bytes) {
   if (bytes < KiB) return std::to_string(bytes);
   auto value = static_cast<double>(bytes) / KiB;

@@ -7,6 +7,9 @@
 
 namespace tercet {
 
+/// "1 rank", "2 ranks".
+std::string counted(Index count, const std::string& noun);
+
 /// A size as `--memory` takes it, rounded up: "700M", "1.5G".
 std::string size_text(Index bytes);
 

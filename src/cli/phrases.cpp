@@ -10,10 +10,6 @@
 
 namespace tercet::cli {
 
-std::string counted(Index count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string memory_text(Index pool, Index host, Index scratch) {
   return fmt::format("a pool of {}{}{} on each rank", size_text(pool),
                      host > 0 ? " and a host tier of " + size_text(host) : "",

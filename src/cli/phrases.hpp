@@ -7,8 +7,6 @@
 // Quantities as text for people.
 namespace tercet::cli {
 
-/// "1 rank", "2 ranks".
-std::string counted(Index count, const std::string& noun);
 /// "a pool of 2G and a host tier of 1G on each rank".
 std::string memory_text(Index pool, Index host, Index scratch = 0);
 /// "12 ms", "4.2 s", "3 min 05 s", "2 h 10 min".

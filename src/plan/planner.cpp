@@ -222,14 +222,14 @@ Plans make_plans(Methods methods, const Machine& machine, const Constraints& con
   if (auto plans = find_plans(methods, machine, constraints)) return std::move(*plans);
   const Index needed = least_memory(methods, machine, constraints);
   const int ranks = fewest_ranks(methods, machine, constraints);
-  const auto counted = [](int n) { return fmt::format("{} {}", n, n == 1 ? "rank" : "ranks"); };
-  throw DoesNotFit(fmt::format("not enough memory: with {}, each needs {} and has {}; {}{}{}",
-                               counted(machine.ranks), size_text(needed), size_text(machine.memory),
-                               ranks > 0 ? counted(ranks) + " with that much would do"
-                                         : "no number of ranks would do with that much",
-                               advice_on_tiles(methods, machine, constraints, needed),
-                               advice_on_tiers(methods, machine, constraints)),
-                   ranks);
+  throw DoesNotFit(
+      fmt::format("not enough memory: with {}, each needs {} and has {}; {}{}{}",
+                  counted(machine.ranks, "rank"), size_text(needed), size_text(machine.memory),
+                  ranks > 0 ? counted(ranks, "rank") + " with that much would do"
+                            : "no number of ranks would do with that much",
+                  advice_on_tiles(methods, machine, constraints, needed),
+                  advice_on_tiers(methods, machine, constraints)),
+      ranks);
 }
 
 int fewest_ranks(Methods methods, Machine machine, const Constraints& constraints) {
