@@ -11,7 +11,6 @@
 #include "context/context.hpp"
 #include "engine/methods.hpp"
 #include "engine/request.hpp"
-#include "engine/resuming.hpp"
 #include "exchanges.hpp"
 #include "job_flags.hpp"
 #include "payload.hpp"

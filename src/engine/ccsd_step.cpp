@@ -8,7 +8,6 @@
 #include "checks/digest.hpp"
 #include "checks/hamiltonian.hpp"
 #include "engine/methods.hpp"
-#include "engine/resuming.hpp"
 #include "input/shape.hpp"
 #include "input/slabs.hpp"
 #include "solver/ccsd.hpp"

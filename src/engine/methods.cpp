@@ -118,4 +118,9 @@ std::vector<std::shared_ptr<const Method>> possible_methods(Source& source,
                     labels_to_use(read_labels(source), source.sizes(), options.symmetry));
 }
 
+Constraints constraints_of(const Options& options) {
+  return {options.tile, options.occupied_tile,
+          options.precision == Precision::mixed && !options.derivatives};
+}
+
 }  // namespace tercet

@@ -5,6 +5,7 @@
 
 #include "input/labels.hpp"
 #include "method/method.hpp"
+#include "plan/planner.hpp"
 #include "tercet/options.hpp"
 
 namespace tercet {
@@ -23,5 +24,8 @@ std::vector<std::shared_ptr<const Method>> methods_of(std::span<const Recipe> re
                                                       const Labels& labels);
 /// All three steps, for a plan that no load follows.
 std::vector<std::shared_ptr<const Method>> possible_methods(Source& source, const Options& options);
+
+/// What the options leave the planner no choice in.
+Constraints constraints_of(const Options& options);
 
 }  // namespace tercet

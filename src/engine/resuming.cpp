@@ -1,5 +1,7 @@
 #include "engine/resuming.hpp"
 
+#include "engine/methods.hpp"
+
 namespace tercet {
 
 std::string_view obstacle_to_resuming(const Ledger& saved, const Options& options,
@@ -18,11 +20,6 @@ Options as_begun(Options options, const Ledger& saved) {
     options.integrals = saved.from_vertex ? Integrals::vertex : Integrals::stored;
   }
   return options;
-}
-
-Constraints constraints_of(const Options& options) {
-  return {options.tile, options.occupied_tile,
-          options.precision == Precision::mixed && !options.derivatives};
 }
 
 Constraints constraints_of(const Options& options, const Ledger& saved) {

@@ -15,8 +15,7 @@ std::string_view obstacle_to_resuming(const Ledger& saved, const Options& option
 /// With the choices of labels and integrals that the checkpoint's job made.
 Options as_begun(Options options, const Ledger& saved);
 
-Constraints constraints_of(const Options& options);
-/// Those of a job that goes on from a checkpoint.
+/// With the tile and the precision that the checkpoint's job took.
 Constraints constraints_of(const Options& options, const Ledger& saved);
 
 JobIdentity identity_of(const Sizes& sizes, const Recipe& recipe, std::uint64_t fingerprint);

@@ -7,7 +7,6 @@
 
 #include "device/profiles.hpp"
 #include "engine/methods.hpp"
-#include "engine/resuming.hpp"
 #include "support/gpu.hpp"
 #include "support/skip.hpp"
 
