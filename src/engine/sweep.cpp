@@ -44,6 +44,7 @@ Sweep::Sweep(const Plan& plan, Context& context, Supervisor& supervisor, Tally& 
 }
 
 Loaded Sweep::load(Source& source, const checks::OrbitalInput& input, LoadRequest request) {
+  const trace::Range range("load");
   const Timer timer(tally_.load_seconds);
   request.should_stop = [&] {
     supervisor_.vote({}, loading);

@@ -7,7 +7,6 @@
 #include "input/slabs.hpp"
 #include "slices/router.hpp"
 #include "slices/scatter.hpp"
-#include "trace/range.hpp"
 
 namespace tercet {
 namespace {
@@ -237,7 +236,6 @@ class Loader {
 
 Loaded load(Source& source, const checks::OrbitalInput& input, const LoadRequest& request,
             const Destination& to, const Communicator& comm) {
-  const trace::Range range("load");
   const Method& method = to.plan.layout.method();
   Loader loader(source, input, request, to, comm);
   const auto is_vertex = [](Tensor tensor) { return role_of(tensor) == Tensor::vertex; };

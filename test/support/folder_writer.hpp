@@ -17,7 +17,7 @@ struct FolderStyle {
 };
 
 /// Writes every tensor of `source` as cc4s would, a block at a time, and makes the folder if need
-/// be. The files are named as method/tensors.hpp says.
+/// be. The files are named as input/file_names.hpp says.
 void write_folder(Source& source, const std::filesystem::path& folder,
                   const FolderStyle& style = {});
 
