@@ -24,6 +24,10 @@ struct Packing {
   [[nodiscard]] constexpr Index in_right(Index line, Index kappa, Index lines, Index kappas) const {
     return in_matrix(line, kappa, lines, kappas, Index{granule} * granule);
   }
+  /// Likewise where a sliver has `sliver` lines, a power of two.
+  static constexpr Index in_slivers_of(Index sliver, Index line, Index kappa, Index kappas) {
+    return (line & -sliver) * kappas + kappa * sliver + (line & (sliver - 1));
+  }
 
   /// The place of (b,c) in a pair of tiles of which the first is `width` wide. A patch of granule ×
   /// granule is contiguous, b fastest, so that each order of (a,b,c) reads whole lines.
@@ -36,8 +40,7 @@ struct Packing {
  private:
   [[nodiscard]] constexpr Index in_matrix(Index line, Index kappa, Index lines, Index kappas,
                                           Index sliver) const {
-    if (!in_slivers) return kappa * lines + line;
-    return (line & -sliver) * kappas + kappa * sliver + (line & (sliver - 1));
+    return in_slivers ? in_slivers_of(sliver, line, kappa, kappas) : kappa * lines + line;
   }
 };
 
@@ -71,17 +74,18 @@ struct Profile {
   double step_flop = 1;          ///< The work beside which a step's fixed cost is small.
 
   // What a GEMM costs besides its work.
-  double block_side = 1;         ///< It works through square blocks of the product.
-  double idle_blocks = 0;        ///< So many more could be done while the last ones end.
-  double start_flop = 0;         ///< The time to start it, as work in FP64.
-  double subtask_flop = 0;       ///< Likewise, to start an energy pass.
-  double launch_flop = 0;        ///< The host's time for either, which bounds the rate of lanes.
-  double traffic_depth = 0;      ///< Writing and reading a product, as so much more depth.
-  double streaming = 0;          ///< Reading an operand, as so many lines of the other.
-  double general_streaming = 0;  ///< The same in `Device::multiply`.
-  double spill_depth = 0;        ///< Products past a MiB, as depth for each doubling,
-  double most_spill = 0;         ///< up to this.
-  double cost_per_gib = 0;       ///< Of products: prefers small buffers where little else differs.
+  double block_side = 1;           ///< It works through square blocks of the product.
+  double idle_blocks = 0;          ///< So many more could be done while the last ones end.
+  double start_flop = 0;           ///< The time to start it, as work in FP64.
+  double subtask_flop = 0;         ///< Likewise, to start an energy pass.
+  double launch_flop = 0;          ///< The host's time for either, which bounds the rate of lanes.
+  double traffic_depth = 0;        ///< Writing and reading a product, as so much more depth.
+  double two_channel_traffic = 1;  ///< Its factor where the energy pass reads two channels.
+  double streaming = 0;            ///< Reading an operand, as so many lines of the other.
+  double general_streaming = 0;    ///< The same in `Device::multiply`.
+  double spill_depth = 0;          ///< Products past a MiB, as depth for each doubling,
+  double most_spill = 0;           ///< up to this.
+  double cost_per_gib = 0;    ///< Of products: prefers small buffers where little else differs.
   double usual_slowdown = 1;  ///< By all of that, in the large job that a GEMM rate is quoted for.
 };
 

@@ -70,6 +70,7 @@ constexpr Profile gpu_profile(int multiprocessors = usual_multiprocessors) {
           .subtask_flop = 3.3e8,
           .launch_flop = 4e8,
           .traffic_depth = 85,
+          .two_channel_traffic = 1.4,
           .cost_per_gib = 0.001,
           .usual_slowdown = 1.2};
 }

@@ -75,7 +75,7 @@ double misses_per_task(const Plan& plan, Family family) {
 double slowdown_by_shapes(const Plan& plan) {
   const Method& method = plan.layout.method();
   const Profile& device = plan.machine.profile;
-  const double pass = method.channels() > 1 ? 1.4 : 1;  // Fitted: (cT)'s is slower for each byte.
+  const double pass = method.channels() > 1 ? device.two_channel_traffic : 1;
   const double traffic = 1 + pass * device.traffic_depth / (method.mean_depth() * method.planes());
   return std::max(1.0, gemm_slowdown(plan, 1) * traffic / device.usual_slowdown);
 }

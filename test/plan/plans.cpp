@@ -227,6 +227,7 @@ BOOST_AUTO_TEST_CASE(the_model_knows_that_few_orbitals_and_labels_slow_the_gemms
   BOOST_TEST(teraflops(closed_shell(20, 200)) == 38.8);
   BOOST_TEST(teraflops(closed_shell(15, 93)) == 26.8);
   BOOST_TEST(teraflops(closed_shell(40, 400, {}, Group({2, 2}))) == 25.4);
+  BOOST_TEST(teraflops(closed_shell(40, 400, {}, Group({2, 2, 2}))) == 13.0);
   BOOST_TEST(teraflops(closed_shell(32, 256, {.is_complex = true}, Group({2, 2, 2}))) == 21.2);
 }
 

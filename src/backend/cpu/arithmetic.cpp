@@ -3,7 +3,6 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "backend/cpu/multiply.hpp"
@@ -86,24 +85,25 @@ bool suits_slivers(const Product& x) {
          x.depth <= 256 && (x.rows + x.columns) * x.depth <= MiB;
 }
 
+Reorder into_slivers(double* to, const Product::Matrix& matrix, Index lines, Index depth,
+                     int sliver) {
+  const auto at = [&](Index line, Index kappa) {
+    return Packing::in_slivers_of(sliver, line, kappa, depth);
+  };
+  return {to,
+          matrix.data,
+          {at(1, 0), at(0, 1), at(sliver, 0)},
+          {1, matrix.stride, sliver},
+          {sliver, narrow(depth), narrow(lines / sliver), 1}};
+}
+
 void multiply_in_slivers(const Product& x, const KernelsIn<double>& kernels) {
   static thread_local std::vector<double> room;  // Outside the pool, like the buffers of BLAS.
   room.resize(std::max(std::ssize(room), (x.rows + x.columns) * x.depth));
   double* const packed = room.data();
-  const auto packing = [&](const Product::Matrix& matrix, Index lines, int sliver, auto place,
-                           double* to) {
-    const auto at = [&](Index line, Index kappa) {
-      return std::invoke(place, Packing{cpu_granule, true}, line, kappa, lines, x.depth);
-    };
-    return Reorder{to,
-                   matrix.data,
-                   {at(1, 0), at(0, 1), at(sliver, 0)},
-                   {1, matrix.stride, sliver},
-                   {sliver, narrow(x.depth), narrow(lines / sliver), 1}};
-  };
   reorder(std::array{
-      packing(x.left, x.rows, right_sliver, &Packing::in_right, packed),
-      packing(x.right, x.columns, left_sliver, &Packing::in_left, packed + x.rows * x.depth)});
+      into_slivers(packed, x.left, x.rows, x.depth, right_sliver),
+      into_slivers(packed + x.rows * x.depth, x.right, x.columns, x.depth, left_sliver)});
   const Index bands = bands_of(x);
 #pragma omp parallel for if (bands > 1)
   for (Index band = 0; band < bands; ++band) {
