@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "base/values.hpp"
 #include "cli/output.hpp"
 #include "commands.hpp"
@@ -179,8 +180,7 @@ int benchmark(const TransferRequest& request, Communicator& comm, cli::Output& o
   const bool is_shared = ranks_share_a_gpu(info, comm);
   const Index nodes =
       comm.reduced(Communicator::Op::sum, Index{comm.rank_on_node() == 0 ? 1 : 0}, comparing);
-  output.line(fmt::format("# {} ranks on {} {}, {}", comm.size(), nodes,
-                          nodes == 1 ? "node" : "nodes", name));
+  output.line(fmt::format("# {} ranks on {}, {}", comm.size(), counted(nodes, "node"), name));
   if (is_shared) output.line("# ranks share a GPU, so this says nothing about a real fabric");
   std::optional<Plan> plan;
   if (request.has_input() || request.pattern == "engine")

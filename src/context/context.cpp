@@ -7,6 +7,7 @@
 #include <exception>
 #include <random>
 
+#include "base/text.hpp"
 #include "host/gpu_choice.hpp"
 #include "host/limits.hpp"
 #include "host/memory.hpp"
@@ -58,7 +59,7 @@ Index budget(std::optional<Index> asked, Index held, Index free, Index reserve,
 }
 
 /// Its `bytes` count towards `held` until it is freed.
-Buffer counted(Buffer buffer, Index bytes, Index& held) {
+Buffer tallied(Buffer buffer, Index bytes, Index& held) {
   held += bytes;
   return {buffer.release(), [free = buffer.get_deleter(), bytes, &held](std::byte* data) {
             free(data);
@@ -113,9 +114,9 @@ void Context::begin(const Options& options, const Communicator& comm, const Warn
   const Index cores = comm.reduced(Communicator::Op::min, Index{host::usable_cores()}, what);
   if (threads_ > cores) {
     warn(fmt::format(
-        "{} threads share {} {} on a rank; bind ranks to more (srun --cpus-per-task, mpirun "
+        "{} threads share {} on a rank; bind ranks to more (srun --cpus-per-task, mpirun "
         "--bind-to none), or use fewer threads",
-        threads_, cores, cores == 1 ? "core" : "cores"));
+        threads_, counted(cores, "core")));
   }
   if (device_->profile(threads_).is_slow_in_fp64 && options.precision == Precision::fp64) {
     warn("this GPU is slow in FP64; --precision mixed is many times faster, and reports its error");
@@ -199,11 +200,11 @@ Machine Context::machine() const {
 Pool Context::take(Index bytes, Index host_bytes, bool on_disk) {
   Pool pool;
   comm().together("the allocation of the pool", [&] {
-    pool.on_device = counted(device_->allocate(bytes), bytes, held_);
+    pool.on_device = tallied(device_->allocate(bytes), bytes, held_);
     if (on_disk) {
       pool.on_disk = std::make_unique<host::ScratchFile>(options_.scratch, host_bytes);
     } else {
-      pool.on_host = counted(device_->allocate_host(host_bytes), host_bytes, held_on_host_);
+      pool.on_host = tallied(device_->allocate_host(host_bytes), host_bytes, held_on_host_);
     }
   });
   return pool;

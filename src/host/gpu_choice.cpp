@@ -7,6 +7,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "tercet/error.hpp"
 
 namespace tercet::host {
@@ -31,10 +32,10 @@ int local_rank(std::span<const std::optional<int>> by_launcher, int mine) {
 int choose_gpu(std::optional<int> asked, std::optional<int> current, int local_rank, int count) {
   const int gpu = asked.value_or(current.value_or(local_rank % std::max(count, 1)));
   if (gpu < 0 || gpu >= count) {
-    throw InputError(fmt::format(
-        "there is no device {}: this process sees {} GPU{}, numbered from 0 in the order of "
-        "CUDA_VISIBLE_DEVICES",
-        gpu, count, count == 1 ? "" : "s"));
+    throw InputError(
+        fmt::format("there is no device {}: this process sees {}, numbered from 0 in the order of "
+                    "CUDA_VISIBLE_DEVICES",
+                    gpu, counted(count, "GPU")));
   }
   return gpu;
 }
