@@ -1,7 +1,10 @@
 #include "slices/fetcher.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "comm/requests.hpp"
 #include "host/scratch_file.hpp"
@@ -12,6 +15,12 @@ namespace {
 
 constexpr std::string_view what = "the request for slices";
 constexpr Index staging_bytes = 2 * MiB;
+
+/// The threads that read a scratch file. One cannot keep up with a GPU, even from the page cache,
+/// while a CPU has no core to spare.
+int readers_for(const Device& device) {
+  return device.info().is_gpu ? std::min(4, omp_get_max_threads()) : 1;
+}
 
 }  // namespace
 
@@ -32,7 +41,8 @@ Fetcher::Fetcher(Memory memory, Device& device, Transport& transport, const Comm
       device_(device),
       transport_(transport),
       comm_(comm),
-      staging_(device.allocate_host(memory.scratch != nullptr ? staging_bytes : 0)) {}
+      readers_(memory.scratch != nullptr ? readers_for(device) : 0),
+      staging_(device.allocate_host(readers_ * staging_bytes)) {}
 
 void Fetcher::start(std::span<const Move> early, std::span<const Move> late) {
   const trace::Range range("exchange");
@@ -91,21 +101,29 @@ void Fetcher::agree(std::span<const Move> early, std::span<const Move> late) {
 void Fetcher::list(std::span<const Move> moves, bool is_late) {
   Phase& phase = phases_[is_late ? 1 : 0];
   for (const auto& [home, bytes, place] : moves) {
-    if (home.rank == comm_.rank()) {
-      (home.on_host && memory_.scratch != nullptr ? phase.reads : phase.copies)
-          .push_back({memory_.pool + place, own(home.offset, home.on_host), bytes});
-    } else {
-      phase.exchange.receives.push_back({home.rank, memory_.pool + place, bytes});
+    std::byte* const to = memory_.pool + place;
+    if (home.rank != comm_.rank()) {
+      phase.exchange.receives.push_back({home.rank, to, bytes});
       asked_.push_back({home.offset, bytes, home.rank, home.on_host, is_late});
+    } else if (home.on_host && memory_.scratch != nullptr) {
+      for (Index done = 0; done < bytes; done += staging_bytes) {
+        phase.reads.push_back(
+            {to + done, own(home.offset + done, true), std::min(staging_bytes, bytes - done)});
+      }
+    } else {
+      phase.copies.push_back({to, own(home.offset, home.on_host), bytes});
     }
   }
 }
 
 void Fetcher::start(const Phase& phase) {
-  if (!phase.reads.empty()) {
-    reading_ = std::async(std::launch::async, [this, &phase] {
-      for (const Copy& copy : phase.reads) read(copy);
-    });
+  const Index count = std::ssize(phase.reads);
+  const Index readers = std::min(readers_, count);
+  for (Index reader = 0; reader < readers; ++reader) {
+    const std::span share(phase.reads.data() + count * reader / readers,
+                          phase.reads.data() + count * (reader + 1) / readers);
+    reading_.push_back(std::async(std::launch::async, &Fetcher::read, this, share,
+                                  staging_.get() + reader * staging_bytes));
   }
   transport_.start(phase.exchange);
   for (const Copy& copy : phase.copies) device_.start_copy(copy.to, copy.from, copy.bytes);
@@ -114,15 +132,14 @@ void Fetcher::start(const Phase& phase) {
 void Fetcher::finish(const Phase& phase) {
   transport_.finish();
   device_.finish_copies();
-  if (reading_.valid()) reading_.get();
+  for (std::future<void>& reader : std::exchange(reading_, {})) reader.get();
   if (memory_.scratch != nullptr && !phase.exchange.sends.empty()) memory_.scratch->release();
 }
 
-void Fetcher::read(const Copy& copy) const {
-  for (Index done = 0; done < copy.bytes; done += staging_bytes) {
-    const Index bytes = std::min(staging_bytes, copy.bytes - done);
-    memory_.scratch->read({staging_.get(), static_cast<std::size_t>(bytes)}, copy.from + done);
-    device_.copy(copy.to + done, staging_.get(), bytes);
+void Fetcher::read(std::span<const Copy> pieces, std::byte* staging) const {
+  for (const Copy& piece : pieces) {
+    memory_.scratch->read({staging, static_cast<std::size_t>(piece.bytes)}, piece.from);
+    device_.copy(piece.to, staging, piece.bytes);
   }
 }
 

@@ -57,14 +57,14 @@ class Fetcher {
   struct Phase {
     Exchange exchange;
     std::vector<Copy> copies;  ///< From this rank's pool or pinned memory,
-    std::vector<Copy> reads;   ///< and from its scratch file.
+    std::vector<Copy> reads;   ///< and from its scratch file, in pieces that a reader can stage.
   };
 
   void agree(std::span<const Move> early, std::span<const Move> late);
   void list(std::span<const Move> moves, bool is_late);
   void start(const Phase& phase);
   void finish(const Phase& phase);
-  void read(const Copy& copy) const;
+  void read(std::span<const Copy> pieces, std::byte* staging) const;
   [[nodiscard]] std::byte* own(Index offset, bool on_host) const;
 
   Memory memory_;
@@ -75,8 +75,10 @@ class Fetcher {
   std::vector<Request> asked_;
   std::vector<Request> asked_of_us_;
   Index bytes_sent_ = 0;
-  Buffer staging_;             ///< Between the scratch file and the pool.
-  std::future<void> reading_;  ///< Last, as its end waits for a thread that uses the rest.
+  Index readers_;
+  Buffer staging_;  ///< Between the scratch file and the pool, for each reader.
+  /// Last, as its end waits for threads that use the rest.
+  std::vector<std::future<void>> reading_;
 };
 
 }  // namespace tercet
