@@ -106,6 +106,7 @@ BOOST_AUTO_TEST_CASE(a_gpu_takes_the_disk_only_past_host_memory_and_then_sends_b
   BOOST_TEST(pinned.transport == "nccl");
 
   options.host_memory = 100 * KiB;
+  options.threads = 4;  // As many as ever read the file.
   const Report on_disk = run_on_all(tensors, options);
   BOOST_TEST((on_disk.host_bytes == 0 && on_disk.scratch_bytes > 0));
   BOOST_TEST(on_disk.transport == (rank_count() > 1 ? "mpi" : "nccl"));

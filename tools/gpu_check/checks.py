@@ -255,6 +255,14 @@ class Checks(Stages):
         energies = [report_of(*TERCET, *small, "--tile", t)["energy_t"] for t in (16, 520)]
         error = abs(energies[0] - energies[1])
         expect(error <= 1e-11, f"(2,520) in one slice of 2.1 GiB is {error:.1e} from small tiles")
+        # Its blocks are larger than what a reader of the file stages at once.
+        tiled = [*TERCET, "--no", 20, "--nv", 300, "--tile", 16, "--occupied-tile", 20]
+        tight = ["--memory", "3G", "--host-memory", "100M", "--scratch", self.scratch]
+        in_pool, on_disk = report_of(*tiled), report_of(*tiled, *tight)
+        expect(
+            on_disk["scratch_bytes"] > 0 and on_disk["energy_t"] == in_pool["energy_t"],
+            f"(20,300) has the same bits from a scratch file: {timing(on_disk)}",
+        )
         flags = ["--no", 64, "--nv", 640, "--naux", 500, "--tile", 8, "--max-tasks", 300]
         report = self.keep("64-640", report_of(*TERCET, *flags))
         expect(report["tasks_done"] == 300, f"300 tasks of (64,640): {timing(report)}")
